@@ -1,0 +1,77 @@
+//! A p-value, with the way it was found.
+
+/// Which departures from "no effect" count as evidence.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum Sides {
+    /// The idea's scores are higher or lower.
+    #[default]
+    Two,
+    /// The idea's scores are higher.
+    Greater,
+    /// The idea's scores are lower.
+    Less,
+}
+
+/// How a p-value was found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Method {
+    /// Every sign pattern was counted.
+    Exact,
+    /// Every sign pattern of more than 40 pairs was counted, because the differences are
+    /// multiples of one step.
+    ExactLattice,
+    /// Seeded random sign patterns gave (hits + 1) / (draws + 1).
+    Sampled,
+    /// The tail of Student's t distribution.
+    StudentT,
+}
+
+impl Method {
+    /// The name that serde uses too. It never changes.
+    ///
+    /// ```
+    /// assert_eq!(bench_stats::Method::ExactLattice.name(), "exact_lattice");
+    /// ```
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::ExactLattice => "exact_lattice",
+            Self::Sampled => "sampled",
+            Self::StudentT => "student_t",
+        }
+    }
+}
+
+/// A p-value and its method.
+///
+/// ```
+/// use bench_stats::{Method, Pairs, SignFlip};
+/// let p = Pairs::new(&[1.0, 2.0], &[3.0, 5.0])?.sign_flip(&SignFlip::default())?;
+/// assert_eq!((p.value(), p.method()), (0.5, Method::Exact));
+/// # Ok::<(), bench_stats::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct PValue {
+    value: f64,
+    method: Method,
+}
+
+impl PValue {
+    pub(crate) fn new(value: f64, method: Method) -> Self {
+        Self { value: value.clamp(f64::MIN_POSITIVE, 1.0), method }
+    }
+
+    /// The p-value. It is never 0: one too small for an `f64` is `f64::MIN_POSITIVE`.
+    pub fn value(&self) -> f64 {
+        self.value
+    }
+
+    /// How it was found.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+}

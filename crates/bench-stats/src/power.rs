@@ -1,0 +1,135 @@
+//! What a number of pairs can find, and how many an effect needs.
+
+use crate::Pairs;
+use crate::distributions::{least_where, noncentral_t_two_tails, t_critical};
+use crate::error::{Result, check_alpha, require};
+use crate::pairs::finite;
+
+const MAX_PAIRS: usize = 1_000_000_000;
+
+/// The fewest pairs with which the exact two-sided test can reach `alpha`: the least n with
+/// 2 / 2ⁿ ≤ alpha. With fewer, no scores are significant.
+///
+/// # Errors
+/// [`Error::OutOfRange`](crate::Error::OutOfRange) for alpha.
+///
+/// ```
+/// assert_eq!(bench_stats::min_pairs(0.05)?, 6);
+/// assert_eq!(bench_stats::min_pairs(1.0 / 128.0)?, 8);
+/// # Ok::<(), bench_stats::Error>(())
+/// ```
+pub fn min_pairs(alpha: f64) -> Result<usize> {
+    check_alpha(alpha)?;
+    let least_p = std::iter::successors(Some(1.0), |p| Some(p / 2.0));
+    Ok(1 + least_p.take_while(|&p| p > alpha).count())
+}
+
+/// The chance that the two-sided paired t test is significant: P(|T| ≥ t(1 − α/2, n − 1)) for a
+/// noncentral t with noncentrality d·√n. `d` is the mean difference over its standard deviation.
+///
+/// It assumes normal differences. The exact test has slightly less power from 8 pairs up, much less
+/// at 6, and none below [`min_pairs`].
+///
+/// # Errors
+/// [`Error::OutOfRange`](crate::Error::OutOfRange) for alpha, a `d` that is not finite, or pairs
+/// outside 2 to 10⁹.
+///
+/// ```
+/// assert!((bench_stats::power(0.5, 34, 0.05)? - 0.807_777_5).abs() < 1e-7);
+/// # Ok::<(), bench_stats::Error>(())
+/// ```
+pub fn power(d: f64, pairs: usize, alpha: f64) -> Result<f64> {
+    require(d.is_finite(), "the effect d", d, "finite")?;
+    Ok(power_curve(pairs, alpha)?(d))
+}
+
+fn power_curve(pairs: usize, alpha: f64) -> Result<impl Fn(f64) -> f64> {
+    check_alpha(alpha)?;
+    require((2..=MAX_PAIRS).contains(&pairs), "the number of pairs", pairs as f64, "from 2 to 1,000,000,000")?;
+    let pairs = pairs as f64;
+    let critical = t_critical(alpha, pairs - 1.0);
+    Ok(move |d: f64| noncentral_t_two_tails(critical, pairs - 1.0, d * pairs.sqrt()))
+}
+
+fn check_power(power: f64, alpha: f64) -> Result<()> {
+    check_alpha(alpha)?;
+    require(power > alpha && power < 1.0, "power", power, "above alpha and below 1")
+}
+
+/// The fewest pairs at which [`power()`] reaches `power`, under its assumptions. That is the t test's
+/// answer, and can be as low as 2: for the exact test, use at least [`min_pairs`].
+///
+/// # Errors
+/// [`Error::OutOfRange`](crate::Error::OutOfRange) unless 0 < alpha < power < 1 and `d` is finite
+/// and large enough for 10⁹ pairs to find.
+///
+/// ```
+/// assert_eq!(bench_stats::pairs_needed(0.5, 0.05, 0.8)?, 34);
+/// # Ok::<(), bench_stats::Error>(())
+/// ```
+pub fn pairs_needed(d: f64, alpha: f64, power: f64) -> Result<usize> {
+    check_power(power, alpha)?;
+    let enough = |pairs| Ok(self::power(d, pairs, alpha)? >= power);
+    require(enough(MAX_PAIRS)?, "the effect d", d, "large enough for 1,000,000,000 pairs to find")?;
+    let (mut too_few, mut needed) = (1, MAX_PAIRS);
+    while needed - too_few > 1 {
+        let pairs = too_few.midpoint(needed);
+        if enough(pairs)? { needed = pairs } else { too_few = pairs }
+    }
+    Ok(needed)
+}
+
+/// The effect d, in standard deviations of the differences, at which [`power()`] reaches `power`,
+/// under its assumptions.
+///
+/// # Errors
+/// [`Error::OutOfRange`](crate::Error::OutOfRange) unless 0 < alpha < power < 1, or for pairs
+/// outside 2 to 10⁹.
+///
+/// ```
+/// assert!((bench_stats::detectable_effect(8, 0.05, 0.8)? - 1.156).abs() < 1e-3);
+/// # Ok::<(), bench_stats::Error>(())
+/// ```
+pub fn detectable_effect(pairs: usize, alpha: f64, power: f64) -> Result<f64> {
+    check_power(power, alpha)?;
+    let power_at = power_curve(pairs, alpha)?;
+    Ok(least_where(0.0, f64::MAX, |d| power_at(d) >= power))
+}
+
+impl Pairs {
+    /// The least mean difference that the t test would call significant: t(1 − α/2, n − 1) · sd / √n.
+    /// A true effect of this size is found only about half the time; see [`mde_80`](Self::mde_80).
+    /// It assumes normal differences, and is `None` when [`sd`](Self::sd) is.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange) for alpha.
+    ///
+    /// ```
+    /// let pairs = bench_stats::Pairs::new(&[0.0; 2], &[1.0, 3.0])?;
+    /// assert!((pairs.mde(0.05)?.unwrap() - 12.706).abs() < 1e-3);
+    /// # Ok::<(), bench_stats::Error>(())
+    /// ```
+    pub fn mde(&self, alpha: f64) -> Result<Option<f64>> {
+        check_alpha(alpha)?;
+        let pairs = self.len() as f64;
+        Ok(self.sd().and_then(|sd| finite(t_critical(alpha, pairs - 1.0) * sd / pairs.sqrt())))
+    }
+
+    /// The true effect that the t test finds 80% of the time: [`detectable_effect`] times
+    /// [`sd`](Self::sd). It assumes normal differences whose true sd is the one seen, and is `None`
+    /// when that is.
+    ///
+    /// # Errors
+    /// [`Error::OutOfRange`](crate::Error::OutOfRange) unless 0 < alpha < 0.8.
+    ///
+    /// ```
+    /// let pairs = bench_stats::Pairs::new(&[0.0; 4], &[1.0, 3.0, 2.0, 5.0])?;
+    /// assert!(pairs.mde_80(0.05)? > pairs.mde(0.05)?);
+    /// # Ok::<(), bench_stats::Error>(())
+    /// ```
+    pub fn mde_80(&self, alpha: f64) -> Result<Option<f64>> {
+        require(alpha > 0.0 && alpha < 0.8, "alpha", alpha, "above 0 and below the power of 0.8")?;
+        let Some(sd) = self.sd() else { return Ok(None) };
+        Ok(finite(sd * detectable_effect(self.len(), alpha, 0.8)?))
+    }
+}
