@@ -1,0 +1,203 @@
+//! Checked examples, and their three splits.
+
+use ndarray::{Array, Array1, Array2, ArrayD, Dimension};
+
+use crate::error::ensure;
+use crate::metric::first_largest;
+use crate::{Metric, Result};
+
+/// What a model should give for each example.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Targets {
+    /// Numbers to predict, of shape [examples, outputs].
+    Values(Array2<f32>),
+    /// One class for each example.
+    Classes {
+        /// Each example's class, in `0..classes`.
+        labels: Array1<i64>,
+        /// How many classes there are, whether or not each occurs here.
+        classes: usize,
+    },
+}
+
+impl Targets {
+    /// The number of outputs that a model needs: one for each value, or for each class.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Values(values) => values.ncols(),
+            Self::Classes { classes, .. } => *classes,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Values(values) => values.nrows(),
+            Self::Classes { labels, .. } => labels.len(),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Values(_) => format!("{} values", self.width()),
+            Self::Classes { .. } => format!("{} classes", self.width()),
+        }
+    }
+
+    fn checked(self) -> Result<Self> {
+        match self {
+            Self::Values(values) => Ok(Self::Values(checked_numbers("target", values)?)),
+            Self::Classes { labels, classes } => {
+                ensure!(classes >= 2, "classification needs 2 classes or more, not {classes}");
+                for (example, &label) in labels.iter().enumerate() {
+                    ensure!(
+                        usize::try_from(label).is_ok_and(|label| label < classes),
+                        "example {example} has label {label}, outside 0..{classes}"
+                    );
+                }
+                Ok(Self::Classes { labels: c_order(labels), classes })
+            }
+        }
+    }
+}
+
+/// Inputs with their targets: at least one example, all finite, in C order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Split {
+    inputs: ArrayD<f32>,
+    targets: Targets,
+}
+
+impl Split {
+    /// Pairs inputs with targets. Inputs are [examples, features], sequences
+    /// [examples, steps, features] or images [examples, channels, height, width].
+    ///
+    /// # Errors
+    /// An array is empty, the counts of examples differ, a number is not finite, or a label is
+    /// not one of the classes.
+    pub fn new(inputs: ArrayD<f32>, targets: Targets) -> Result<Self> {
+        let shape = inputs.shape();
+        ensure!(shape.len() >= 2, "inputs need an axis of examples and one of features, but have shape {shape:?}");
+        ensure!(shape[0] == targets.len(), "there are {} inputs but {} targets", shape[0], targets.len());
+        Ok(Self { inputs: checked_numbers("input", inputs)?, targets: targets.checked()? })
+    }
+
+    /// The inputs; axis 0 is the examples.
+    pub fn inputs(&self) -> &ArrayD<f32> {
+        &self.inputs
+    }
+
+    /// The targets, in the order of the inputs.
+    pub fn targets(&self) -> &Targets {
+        &self.targets
+    }
+
+    /// The number of examples.
+    #[expect(clippy::len_without_is_empty, reason = "a split is never empty")]
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    fn check_like(&self, train: &Self, name: &str) -> Result<()> {
+        let (shape, train_shape) = (&self.inputs.shape()[1..], &train.inputs.shape()[1..]);
+        ensure!(shape == train_shape, "a {name} input has shape {shape:?}, but a training input has {train_shape:?}");
+        let (targets, train_targets) = (self.targets.describe(), train.targets.describe());
+        ensure!(
+            targets == train_targets,
+            "the {name} targets are {targets}, but the training targets are {train_targets}"
+        );
+        Ok(())
+    }
+}
+
+/// One seed's training, validation and test examples.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dataset {
+    train: Split,
+    validation: Split,
+    test: Split,
+    output_scaling: Option<(Array1<f32>, Array1<f32>)>,
+}
+
+impl Dataset {
+    /// Joins three splits.
+    ///
+    /// # Errors
+    /// They differ in the shape of an input, or in the kind or width of their targets.
+    pub fn new(train: Split, validation: Split, test: Split) -> Result<Self> {
+        validation.check_like(&train, "validation")?;
+        test.check_like(&train, "test")?;
+        Ok(Self { train, validation, test, output_scaling: None })
+    }
+
+    /// Asks for training on standardised targets, with the mean and standard deviation of the
+    /// training split: see [`output_scaling`](Self::output_scaling). Classes are left as they are.
+    #[must_use]
+    pub fn with_output_scaling(mut self) -> Self {
+        if let Targets::Values(values) = &self.train.targets {
+            let values = values.mapv(f64::from);
+            let mean = values.columns().into_iter().map(|c| (c.sum() / c.len() as f64) as f32);
+            let sd = values.columns().into_iter().map(|c| c.std(0.0) as f32);
+            let sd = sd.map(|sd| if sd.is_normal() { sd } else { 1.0 });
+            self.output_scaling = Some((mean.collect(), sd.collect()));
+        }
+        self
+    }
+
+    /// The mean and standard deviation (above 0) of each output, if the model should learn
+    /// `(target − mean) / sd`. The targets stay in their own units, so what is scored is
+    /// `output · sd + mean`.
+    pub fn output_scaling(&self) -> Option<(&Array1<f32>, &Array1<f32>)> {
+        self.output_scaling.as_ref().map(|(mean, sd)| (mean, sd))
+    }
+
+    /// The examples to learn from.
+    pub fn train(&self) -> &Split {
+        &self.train
+    }
+
+    /// The examples that choose between configurations.
+    pub fn validation(&self) -> &Split {
+        &self.validation
+    }
+
+    /// The examples that give the final score.
+    pub fn test(&self) -> &Split {
+        &self.test
+    }
+
+    /// The score on `split` of always answering the training mean, or the commonest training class.
+    ///
+    /// # Errors
+    /// `metric` or `split` does not fit this dataset's targets.
+    pub fn trivial_score(&self, metric: Metric, split: &Split) -> Result<f64> {
+        let answer: Array1<f32> = match &self.train.targets {
+            Targets::Values(values) => {
+                let sums = values.columns().into_iter().map(|c| c.fold(0.0, |s, &v| s + f64::from(v)));
+                sums.map(|sum| (sum / values.nrows() as f64) as f32).collect()
+            }
+            Targets::Classes { labels, classes } => {
+                let mut counts = Array1::<usize>::zeros(*classes);
+                labels.for_each(|&label| counts[label as usize] += 1);
+                let commonest = first_largest(counts.view());
+                (0..*classes).map(|class| f32::from(class == commonest)).collect()
+            }
+        };
+        let outputs = answer.broadcast((split.len(), answer.len()));
+        metric.score(outputs.expect("a row can always be repeated"), &split.targets)
+    }
+}
+
+fn checked_numbers<D: Dimension>(what: &str, array: Array<f32, D>) -> Result<Array<f32, D>> {
+    ensure!(!array.is_empty(), "the {what}s are empty: their shape is {:?}", array.shape());
+    let array = c_order(array);
+    let per_example = array.len() / array.shape()[0];
+    for (index, value) in array.iter().enumerate() {
+        ensure!(value.is_finite(), "example {} has {value} in its {what}", index / per_example);
+    }
+    Ok(array)
+}
+
+fn c_order<T: Clone, D: Dimension>(array: Array<T, D>) -> Array<T, D> {
+    if array.is_standard_layout() { array } else { array.as_standard_layout().into_owned() }
+}

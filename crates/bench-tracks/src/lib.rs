@@ -1,0 +1,40 @@
+//! Small datasets on [`ndarray`], with their splits and metrics, and readers for your own data.
+//!
+//! A [`Track`] gives one [`Dataset`] for each seed. Four are built in: [`Tabular`], [`Sequence`],
+//! [`Dynamics`] and [`Vision`]. [`DataTrack`] makes one from your own files, and [`table`] reads
+//! CSV and TSV as people save them.
+//!
+//! ```
+//! use bench_tracks::{Tabular, Track};
+//!
+//! let data = Tabular.generate(0, 1.0)?;
+//! assert_eq!(data.train().inputs().shape(), [400, 10]);
+//! let to_beat = data.trivial_score(Tabular.info().metric(), data.test())?;
+//! assert!((20.0..28.0).contains(&to_beat));
+//! # Ok::<(), bench_tracks::Error>(())
+//! ```
+
+mod builtin;
+mod dataset;
+mod error;
+mod metric;
+mod random;
+mod synthetic;
+pub mod table;
+mod track;
+mod user;
+
+pub use builtin::{Dynamics, Sequence, Tabular, Vision};
+pub use dataset::{Dataset, Split, Targets};
+pub use error::{Error, Result};
+pub use metric::{Direction, Metric};
+pub use rand_pcg::Pcg64;
+pub use random::stream;
+pub use synthetic::{Synthetic, normal};
+pub use track::{References, Track, TrackInfo};
+pub use user::{DataOptions, DataTrack, Problem};
+pub use {ndarray, rand};
+
+/// A hash of this crate's sources and data, by which the run store tells builds apart.
+#[doc(hidden)]
+pub const SOURCE_DIGEST: &str = env!("IDEABENCH_TRACKS_DIGEST");

@@ -1,0 +1,83 @@
+//! How outputs are scored against targets.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use crate::error::ensure;
+use crate::{Error, Result, Targets};
+
+/// Which way a score improves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// Lower is better.
+    Minimize,
+    /// Higher is better.
+    Maximize,
+}
+
+/// The score of a track.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The squared error, averaged over examples and outputs.
+    Mse,
+    /// The share of examples whose largest output is not their class. A tie goes to the first.
+    ErrorRate,
+}
+
+impl Metric {
+    /// The name in reports: `mse` or `error_rate`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mse => "mse",
+            Self::ErrorRate => "error_rate",
+        }
+    }
+
+    /// Which way this score improves.
+    pub fn direction(self) -> Direction {
+        match self {
+            Self::Mse | Self::ErrorRate => Direction::Minimize,
+        }
+    }
+
+    /// Scores `outputs`, of shape [examples, [`Targets::width`]], in `f64`.
+    ///
+    /// Any output that is not finite makes the score NaN, so that a diverged model never scores by
+    /// luck.
+    ///
+    /// # Errors
+    /// `outputs` has another shape, or the targets are empty or of the wrong kind for this metric.
+    pub fn score(self, outputs: ArrayView2<f32>, targets: &Targets) -> Result<f64> {
+        let expected = [targets.len(), targets.width()];
+        ensure!(
+            outputs.shape() == expected,
+            "the outputs have shape {:?}, but the targets need {expected:?}",
+            outputs.shape()
+        );
+        ensure!(!outputs.is_empty(), "there are no outputs to score");
+        let score = match (self, targets) {
+            (Self::Mse, Targets::Values(values)) => {
+                let errors = outputs.iter().zip(values).map(|(&a, &b)| f64::from(a) - f64::from(b));
+                errors.map(|error| error * error).sum::<f64>() / values.len() as f64
+            }
+            (Self::ErrorRate, Targets::Classes { labels, .. }) => {
+                let answers = outputs.outer_iter().map(first_largest).zip(labels);
+                let wrong = answers.filter(|&(answer, &label)| answer as i64 != label).count();
+                wrong as f64 / labels.len() as f64
+            }
+            (Self::Mse, _) => return Err(self.cannot_score("class labels")),
+            (Self::ErrorRate, _) => return Err(self.cannot_score("continuous targets")),
+        };
+        let finite = outputs.iter().all(|output| output.is_finite());
+        Ok(if finite { score } else { f64::NAN })
+    }
+
+    fn cannot_score(self, targets: &str) -> Error {
+        Error::Invalid(format!("the metric {} cannot score {targets}", self.name()))
+    }
+}
+
+/// The index of the first largest element.
+pub(crate) fn first_largest<T: PartialOrd>(values: ArrayView1<T>) -> usize {
+    (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
+}

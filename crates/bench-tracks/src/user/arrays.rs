@@ -1,0 +1,160 @@
+//! Arrays of inputs and targets, from any format, as a dataset.
+
+use ndarray::Array2;
+
+use super::column::{Categories, Column};
+use super::dense::Dense;
+use super::scaling::too_large;
+use super::target::Target;
+use super::{DataOptions, Deal, Inputs, Loaded, check_examples, check_values};
+use crate::error::ensure;
+use crate::{Error, Result};
+
+/// An array's elements in C order, in the narrowest type that holds them.
+pub(super) enum Elements {
+    Bytes(Vec<u8>),
+    Singles(Vec<f32>),
+    Doubles(Vec<f64>),
+    Text(Vec<String>),
+}
+
+impl Elements {
+    fn into_doubles(self) -> Option<Vec<f64>> {
+        match self {
+            Self::Bytes(bytes) => Some(bytes.into_iter().map(f64::from).collect()),
+            Self::Singles(singles) => Some(singles.into_iter().map(f64::from).collect()),
+            Self::Doubles(doubles) => Some(doubles),
+            Self::Text(_) => None,
+        }
+    }
+}
+
+/// An array as it was read, with the name that messages give it.
+pub(super) struct Named {
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub elements: Elements,
+}
+
+impl Named {
+    fn examples(&self) -> usize {
+        self.shape.first().copied().unwrap_or(0)
+    }
+
+    /// Refuses the first number that is `bad`.
+    fn check(&self, bad: impl Fn(f64) -> bool) -> Result<()> {
+        ensure!(
+            self.shape.iter().all(|&n| n > 0) && !self.shape.is_empty(),
+            "{} is empty: its shape is {:?}",
+            self.name,
+            self.shape
+        );
+        let found = match &self.elements {
+            Elements::Singles(singles) => singles.iter().map(|&n| f64::from(n)).enumerate().find(|&(_, n)| bad(n)),
+            Elements::Doubles(doubles) => doubles.iter().copied().enumerate().find(|&(_, n)| bad(n)),
+            Elements::Bytes(_) | Elements::Text(_) => None,
+        };
+        let Some((index, value)) = found else {
+            return Ok(());
+        };
+        let example = index / self.shape[1..].iter().product::<usize>();
+        Err(Error::Invalid(format!("{}[{example}] holds {value:e}, which cannot be trained on", self.name)))
+    }
+
+    fn append(mut self, test: Self) -> Result<Self> {
+        let (name, test_name) = (&self.name, &test.name);
+        ensure!(
+            self.shape[1..] == test.shape[1..],
+            "{name} has shape {:?}, but {test_name} has {:?}",
+            self.shape,
+            test.shape
+        );
+        self.shape[0] += test.shape[0];
+        check_values(&format!("{name} with {test_name}"), &self.shape.iter().map(|&n| n as u64).collect::<Vec<_>>())?;
+        self.elements = match (self.elements, test.elements) {
+            (Elements::Bytes(a), Elements::Bytes(b)) => Elements::Bytes(joined(a, b)),
+            (Elements::Singles(a), Elements::Singles(b)) => Elements::Singles(joined(a, b)),
+            (Elements::Text(a), Elements::Text(b)) => Elements::Text(joined(a, b)),
+            (a, b) => match a.into_doubles().zip(b.into_doubles()) {
+                Some((a, b)) => Elements::Doubles(joined(a, b)),
+                None => {
+                    return Err(Error::Invalid(format!(
+                        "of {name} and {test_name}, one is text and the other numbers"
+                    )));
+                }
+            },
+        };
+        Ok(self)
+    }
+}
+
+fn joined<T>(mut first: Vec<T>, second: Vec<T>) -> Vec<T> {
+    first.reserve_exact(second.len());
+    first.extend(second);
+    first
+}
+
+/// Arrays have no columns, so the options that name one are mistakes.
+pub(super) fn check_options(options: &DataOptions) -> Result<()> {
+    ensure!(
+        options.target.is_none() && options.ignore.is_empty() && options.window.is_none(),
+        "--target, --ignore and --window are for CSV and TSV tables, not for arrays"
+    );
+    Ok(())
+}
+
+/// Makes a dataset from inputs and targets, and from the test set's if there is one.
+pub(super) fn load(main: [Named; 2], test: Option<[Named; 2]>, options: &DataOptions) -> Result<Loaded> {
+    for [x, y] in [&main].into_iter().chain(&test) {
+        x.check(too_large)?;
+        y.check(|number| number.is_nan() || too_large(number))?;
+        ensure!(
+            x.examples() == y.examples(),
+            "{} has {} examples, but {} has {}",
+            x.name,
+            x.examples(),
+            y.name,
+            y.examples()
+        );
+    }
+    let [mut x, mut y] = main;
+    check_examples(x.examples())?;
+    let mut deal = Deal::Shuffled;
+    if let Some([x_test, y_test]) = test {
+        deal = Deal::OwnTest(x_test.examples());
+        (x, y) = (x.append(x_test)?, y.append(y_test)?);
+    }
+    let (x_name, y_name) = (x.name.clone(), y.name.clone());
+    let target = read_target(y, options)?;
+    let (inputs, kind) = read_inputs(x)?;
+    let notes = vec![format!("target {y_name}: {}", target.explanation), format!("inputs {x_name}: {kind}")];
+    Ok(Loaded { inputs, target, deal, notes })
+}
+
+fn read_target(Named { name, shape, elements }: Named, options: &DataOptions) -> Result<Target> {
+    let outputs = shape.get(1).copied().unwrap_or(1);
+    ensure!(shape.len() <= 2, "{name} has shape {shape:?}, but must be [examples] or [examples, outputs]");
+    if let Elements::Text(labels) = &elements {
+        ensure!(outputs == 1, "{name} has shape {shape:?}, but text must be one label for each example");
+        let labels = Categories::new(labels.iter().map(String::as_str));
+        return Target::from_column(Column::Categories(labels), options.problem);
+    }
+    let numbers = elements.into_doubles().expect("text was handled above");
+    let numbers = Array2::from_shape_vec((shape[0], outputs), numbers).expect("the reader checked the length");
+    // Adding 0 turns −0 into 0, which would otherwise be a class of its own.
+    Target::from_numbers(numbers + 0.0, options.problem)
+}
+
+fn read_inputs(Named { name, shape, elements }: Named) -> Result<(Box<dyn Inputs>, String)> {
+    ensure!(shape.len() <= 4, "{name} has shape {shape:?}, but may have 4 axes at most");
+    match elements {
+        Elements::Bytes(bytes) => {
+            // Three axes of bytes are grey images, as in MNIST; of other numbers, sequences.
+            let shape = if let [n, height, width] = shape[..] { vec![n, 1, height, width] } else { shape };
+            Ok(Dense::boxed(shape, bytes))
+        }
+        Elements::Singles(singles) => Ok(Dense::boxed(shape, singles)),
+        Elements::Doubles(doubles) => Ok(Dense::boxed(shape, doubles)),
+        Elements::Text(_) => Err(Error::Invalid(format!("{name} holds text: inputs with text go in a CSV table"))),
+    }
+}

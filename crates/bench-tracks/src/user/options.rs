@@ -1,0 +1,55 @@
+//! What the user may say about a dataset.
+
+use serde::{Deserialize, Serialize};
+
+/// What kind of thing is predicted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Problem {
+    /// Numbers, scored by mean squared error.
+    Regression,
+    /// A class, scored by error rate.
+    Classification,
+}
+
+/// How to read a dataset. Messages call these options by their command-line names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DataOptions {
+    pub(super) target: Option<String>,
+    pub(super) ignore: Vec<String>,
+    pub(super) window: Option<usize>,
+    pub(super) problem: Option<Problem>,
+}
+
+impl DataOptions {
+    /// Names the column to predict (`--target`). A table needs it.
+    #[must_use]
+    pub fn with_target(mut self, column: impl Into<String>) -> Self {
+        self.target = Some(column.into());
+        self
+    }
+
+    /// Leaves columns of a table out, such as ids (`--ignore`). Calls add up.
+    #[must_use]
+    pub fn with_ignore(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.ignore.extend(columns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Treats a table as a time series, oldest row first (`--window`): each row's target is
+    /// predicted from the `rows` before it, and the splits follow time.
+    #[must_use]
+    pub fn with_window(mut self, rows: usize) -> Self {
+        self.window = Some(rows);
+        self
+    }
+
+    /// Sets the kind of problem, which is otherwise inferred from the target (`--problem`).
+    #[must_use]
+    pub fn with_problem(mut self, problem: Problem) -> Self {
+        self.problem = Some(problem);
+        self
+    }
+}

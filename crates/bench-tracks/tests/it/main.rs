@@ -1,0 +1,8 @@
+//! Tests of the public interface.
+
+mod builtin;
+mod datasets;
+mod least_squares;
+mod tables;
+mod user_arrays;
+mod user_tables;
