@@ -1,0 +1,98 @@
+//! Why a study, or work on a store, ended with no result.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Fault, Run};
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Everything that ends a study with no verdict.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its fields")]
+pub enum Error {
+    #[error("knob `{name}`: {problem}")]
+    #[non_exhaustive]
+    Knob { name: String, problem: String },
+
+    #[error("unknown knob `{name}`; the knobs are: {}", known.join(", "))]
+    #[non_exhaustive]
+    UnknownKnob { name: String, known: Vec<String> },
+
+    #[error("{name}: {problem}")]
+    #[non_exhaustive]
+    Option { name: &'static str, problem: String },
+
+    #[error("the run of {} on seed {} with {} failed: {cause}", run.arm(), run.seed(), run.config())]
+    #[non_exhaustive]
+    Run { run: Box<Run>, cause: Fault },
+
+    #[error(transparent)]
+    Trainer(#[from] Fault),
+
+    #[error(
+        "{arm} diverged on seed {seed}, and no seed may be dropped, so there is no verdict; \
+         say what a failed run scores with --worst"
+    )]
+    #[non_exhaustive]
+    Diverged { arm: String, seed: u64 },
+
+    #[error(
+        "neither arm's score changed over {seeds} seeds, so there is really only one pair and no \
+         verdict; make the seed drive the initial weights, the batch order or the data split"
+    )]
+    #[non_exhaustive]
+    SeedIgnored { seeds: usize },
+
+    #[error("stopped with no verdict at the limit of {limit} new runs (--max-runs)")]
+    #[non_exhaustive]
+    MaxRuns { limit: usize },
+
+    #[error("interrupted")]
+    Interrupted,
+
+    #[error(
+        "math check `{name}` failed: {value} is not within {tolerance}, so the idea is not \
+         implemented as it claims"
+    )]
+    #[non_exhaustive]
+    MathCheck { name: String, value: f64, tolerance: f64 },
+
+    #[error("a prediction needs the probe `{probe}` of {arm}, which gave only: {}", given.join(", "))]
+    #[non_exhaustive]
+    MissingProbe { probe: String, arm: String, given: Vec<String> },
+
+    #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
+    Io { action: &'static str, path: PathBuf, source: std::io::Error },
+
+    #[error("{}: {problem}", path.display())]
+    #[non_exhaustive]
+    Store { path: PathBuf, problem: String },
+
+    #[error("{0}")]
+    Executor(String),
+
+    #[error(transparent)]
+    Stats(#[from] bench_stats::Error),
+}
+
+impl Error {
+    pub(crate) fn knob(name: &str, problem: impl Into<String>) -> Self {
+        Self::Knob { name: name.to_owned(), problem: problem.into() }
+    }
+
+    pub(crate) fn option(name: &'static str, problem: impl Into<String>) -> Self {
+        Self::Option { name, problem: problem.into() }
+    }
+
+    pub(crate) fn run(run: Run, cause: Fault) -> Self {
+        Self::Run { run: Box::new(run), cause }
+    }
+
+    /// For `map_err` on file operations.
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+}

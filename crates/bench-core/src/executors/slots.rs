@@ -1,0 +1,116 @@
+//! A pool of job slots: threads that take runs from one queue.
+
+use std::num::NonZeroUsize;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use super::{Backend, Event, Job, train_here};
+use crate::reports::Warning;
+use crate::store::Key;
+use crate::{Cancel, Context, Error, Fault, Outcome, Result, Run, Stand, Trainer};
+
+/// How long a wait may last before its caller gets to see whether it should stop.
+pub(super) const PATIENCE: Duration = Duration::from_millis(50);
+
+/// Trains one run at a time.
+pub(super) trait Slot: Send {
+    fn train(&mut self, run: &Run, context: &Context, warn: &dyn Fn(Warning)) -> Result<Outcome, Fault>;
+}
+
+impl Slot for Arc<dyn Trainer> {
+    fn train(&mut self, run: &Run, context: &Context, _: &dyn Fn(Warning)) -> Result<Outcome, Fault> {
+        train_here(self.as_ref(), run, context)
+    }
+}
+
+pub(super) struct Slots {
+    limit: NonZeroUsize,
+    timeout: Option<Duration>,
+    new_slot: Box<dyn Fn() -> Box<dyn Slot>>,
+    threads: Vec<JoinHandle<()>>,
+    unfinished: usize,
+    /// `None` once stopped.
+    jobs: Option<Sender<Job>>,
+    queue: Arc<Mutex<Receiver<Job>>>,
+    events: (Sender<Result<Event>>, Receiver<Result<Event>>),
+    stopping: Cancel,
+}
+
+impl Slots {
+    pub(super) fn new(stand: &Stand, limit: NonZeroUsize, new_slot: impl Fn() -> Box<dyn Slot> + 'static) -> Self {
+        let (jobs, queue) = channel();
+        Self {
+            limit,
+            timeout: stand.timeout,
+            new_slot: Box::new(new_slot),
+            threads: Vec::new(),
+            unfinished: 0,
+            jobs: Some(jobs),
+            queue: Arc::new(Mutex::new(queue)),
+            events: channel(),
+            stopping: Cancel::default(),
+        }
+    }
+
+    fn open_slot(&mut self) -> std::io::Result<()> {
+        let context = Context::new(self.threads.len(), self.timeout, self.stopping.clone());
+        let (mut slot, queue, events) = ((self.new_slot)(), Arc::clone(&self.queue), self.events.0.clone());
+        let stopping = self.stopping.clone();
+        let work = move || {
+            let next = || queue.lock().ok()?.recv().ok().filter(|_| !stopping.is_cancelled());
+            while let Some(job) = next() {
+                let warn = |warning| drop(events.send(Ok(Event::Warning(warning))));
+                let event = job.into_run().and_then(|run| match slot.train(&run, &context.restarted(), &warn) {
+                    Ok(outcome) => Ok(Event::Finished(vec![(run, outcome)])),
+                    Err(cause) => Err(Error::run(run, cause)),
+                });
+                let failed = event.is_err();
+                if events.send(event).is_err() || failed {
+                    return;
+                }
+            }
+        };
+        self.threads.push(std::thread::Builder::new().spawn(work)?);
+        Ok(())
+    }
+}
+
+impl Backend for Slots {
+    fn submit(&mut self, _: Key, job: Job) {
+        self.unfinished += 1;
+        if let Some(jobs) = &self.jobs {
+            // The receiver lives as long as `self` does.
+            let _ = jobs.send(job);
+        }
+    }
+
+    fn wait(&mut self) -> Result<Event> {
+        // Slots open only for real work, so a study that the store answers starts no process.
+        while self.threads.len() < self.unfinished.min(self.limit.get()) {
+            self.open_slot().map_err(|error| Error::Executor(format!("cannot open a job slot: {error}")))?;
+        }
+        let event = self.events.1.recv_timeout(PATIENCE).unwrap_or(Ok(Event::Waiting))?;
+        if matches!(event, Event::Finished(_)) {
+            self.unfinished -= 1;
+        }
+        Ok(event)
+    }
+
+    fn stop(&mut self) -> Vec<(Run, Outcome)> {
+        self.stopping.cancel();
+        self.jobs = None;
+        for thread in self.threads.drain(..) {
+            let _ = thread.join();
+        }
+        let finished = |event| if let Ok(Event::Finished(runs)) = event { runs } else { Vec::new() };
+        self.events.1.try_iter().flat_map(finished).collect()
+    }
+}
+
+impl Drop for Slots {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

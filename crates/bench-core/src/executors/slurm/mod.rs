@@ -1,0 +1,223 @@
+//! Trains on a Slurm cluster, one job array at a time.
+
+mod array;
+mod client;
+mod folder;
+mod options;
+mod task;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::time::Duration;
+
+pub use options::SlurmOptions;
+pub(super) use task::serve_if_task;
+
+use super::{Backend, Event, Job};
+use crate::reports::Warning;
+use crate::store::Key;
+use crate::{Error, Fault, Outcome, Result, Run, Stand, Store};
+use array::{Array, Ending, Share, Task};
+use client::Client;
+use folder::{Folder, Order, Receipt, TaskResult, Work};
+
+/// The pause between two looks for results.
+const PAUSE: Duration = Duration::from_millis(200);
+/// A task that ends with no result this often fails the study.
+const MAX_LOSSES: usize = 3;
+
+pub(super) struct Slurm {
+    stand: Stand,
+    store: Store,
+    client: Client,
+    array_limit: Option<usize>,
+    /// Whether each recipe has a fingerprint.
+    fingerprinted: HashMap<String, bool>,
+    /// Jobs that wait until no array is running, so that a whole round goes through the queue at once.
+    held: Vec<Task>,
+    arrays: Vec<Array>,
+    events: VecDeque<Result<Event>>,
+}
+
+impl Slurm {
+    pub(super) fn new(stand: &Stand, options: &SlurmOptions) -> Result<Self> {
+        let no_store = || Error::option("--executor", "slurm needs a store, on a file system that the nodes share");
+        Ok(Self {
+            stand: stand.clone(),
+            store: stand.store.clone().ok_or_else(no_store)?,
+            client: Client { options: options.clone(), cancel: stand.cancel.clone() },
+            array_limit: None,
+            fingerprinted: HashMap::new(),
+            held: Vec::new(),
+            arrays: Vec::new(),
+            events: VecDeque::new(),
+        })
+    }
+
+    /// Whether a key covers all that decides this job's result, and the study wants earlier results.
+    fn is_reusable(&mut self, job: &Job) -> bool {
+        let recipes = match job {
+            Job::Run(run) => vec![run.recipe()],
+            Job::Searches(searches) => searches.iter().map(|search| &*search.recipe).collect(),
+        };
+        self.stand.reuses_runs
+            && recipes.into_iter().all(|recipe| {
+                let ask = || matches!(self.stand.trainer.fingerprint(recipe), Ok(Some(_)));
+                *self.fingerprinted.entry(recipe.to_string()).or_insert_with(ask)
+            })
+    }
+
+    /// Answers held jobs from earlier results, or else finds them in the queue, or else submits them.
+    fn launch(&mut self) -> Result<()> {
+        // The queue first: a task that ends meanwhile is then found in one place or the other.
+        self.reattach()?;
+        self.held.retain(|task| {
+            let kept = kept_runs(&self.store, &task.work);
+            kept.map(|runs| self.events.push_back(Ok(Event::Finished(runs)))).is_none()
+        });
+        // Earlier results may lead to more jobs, which can join the same array.
+        if self.events.is_empty() && self.arrays.is_empty() && !self.held.is_empty() {
+            self.submit_array()?;
+        }
+        Ok(())
+    }
+
+    /// Takes over the tasks that an earlier start, or another study, has queued for our jobs.
+    fn reattach(&mut self) -> Result<()> {
+        for (folder, Receipt { id, names }) in Folder::all(&self.store) {
+            let position = |held: &[Task], name: &Option<String>| {
+                held.iter().position(|task| name.is_some() && task.work.name == *name)
+            };
+            if !names.iter().any(|name| position(&self.held, name).is_some()) {
+                continue;
+            }
+            let cannot_tell =
+                |why| Error::Executor(format!("cannot tell whether Slurm job {id} is still queued: {why}"));
+            let mut live = self.client.states(&id).map_err(cannot_tell)?;
+            // Slurm reuses its ids, so the script must be this array's. A task that has failed is run anew.
+            live.retain(|&index, state| {
+                !state.has_ended() && folder.script().as_os_str() == &*state.script && folder.result(index).is_none()
+            });
+            let mut tasks = BTreeMap::new();
+            for &index in live.keys() {
+                if let Some(position) = names.get(index).and_then(|name| position(&self.held, name)) {
+                    tasks.insert(index, self.held.remove(position));
+                }
+            }
+            if !tasks.is_empty() {
+                self.client.options.tell(&format!("Reattached to Slurm job {id}: {}.", count(tasks.len())));
+            }
+            let share = if tasks.len() == live.len() { Share::Whole } else { Share::Part };
+            self.arrays.push(Array::new(id, folder, share, tasks));
+        }
+        self.close_finished();
+        Ok(())
+    }
+
+    fn submit_array(&mut self) -> Result<()> {
+        let limit = *self.array_limit.get_or_insert_with(|| self.client.array_limit());
+        let tasks: Vec<_> = self.held.drain(..limit.min(self.held.len())).collect();
+        let order = Order {
+            store: self.store.path().to_owned(),
+            reuses_runs: self.stand.reuses_runs,
+            timeout: self.stand.timeout,
+            tasks: tasks.iter().map(|task| task.work.clone()).collect(),
+        };
+        let folder = Folder::create(&self.store, &order)?;
+        let id = self.client.submit(&folder.script(), &folder.0, tasks.len()).inspect_err(|_| folder.remove())?;
+        let receipt = Receipt { id: id.clone(), names: order.tasks.into_iter().map(|work| work.name).collect() };
+        let written = folder.write_receipt(&receipt);
+        self.client.options.tell(&format!("Submitted Slurm job {id}: {}.", count(tasks.len())));
+        self.arrays.push(Array::new(id, folder, Share::Whole, tasks.into_iter().enumerate().collect()));
+        written
+    }
+
+    fn poll(&mut self) {
+        for array in &mut self.arrays {
+            for (index, mut task, ending) in array.poll(&self.client, |work| kept_runs(&self.store, work).is_some()) {
+                let place = format!("task {index} of Slurm job {}", array.id);
+                match ending {
+                    Ending::Result(TaskResult::Finished { runs, warnings }) => {
+                        self.events.extend(warnings.into_iter().map(|warning| Ok(Event::Warning(warning))));
+                        self.events.push_back(Ok(Event::Finished(runs)));
+                    }
+                    Ending::Result(TaskResult::Failed { run, cause }) => {
+                        self.events.push_back(Err(failure(run, format!("in {place}, {cause}"))));
+                    }
+                    Ending::Lost(_) if kept_runs(&self.store, &task.work).is_some() => self.held.push(task),
+                    Ending::Lost(state) if task.losses + 1 < MAX_LOSSES => {
+                        let message =
+                            format!("The {place} ended with no result ({state}), so its work was queued again.");
+                        self.client.options.tell(&message);
+                        self.events.push_back(Ok(Event::Warning(Warning::new("task_resubmitted", message))));
+                        task.losses += 1;
+                        self.held.push(task);
+                    }
+                    Ending::Lost(state) => {
+                        let log = match array.folder.log(index) {
+                            Some(log) => format!("The end of its output:\n{log}"),
+                            None => format!("It left no log. Can the nodes write to {}?", self.store.path().display()),
+                        };
+                        let cause = format!("{place} ended with no result ({state}), in {MAX_LOSSES} attempts. {log}");
+                        self.events.push_back(Err(failure(array.folder.training(index), cause)));
+                    }
+                }
+            }
+        }
+        self.close_finished();
+    }
+
+    fn close_finished(&mut self) {
+        self.arrays.extract_if(.., |array| array.is_done()).for_each(|array| array.close(&self.client));
+    }
+}
+
+impl Backend for Slurm {
+    fn submit(&mut self, key: Key, job: Job) {
+        let name = self.is_reusable(&job).then(|| key.to_string());
+        self.held.push(Task { work: Work { name, job }, losses: 0 });
+    }
+
+    fn wait(&mut self) -> Result<Event> {
+        if self.events.is_empty() && self.arrays.is_empty() {
+            self.launch()?;
+        }
+        if self.events.is_empty() {
+            std::thread::sleep(PAUSE);
+            self.poll();
+        }
+        self.events.pop_front().unwrap_or(Ok(Event::Waiting))
+    }
+
+    /// Returns no runs, since the nodes have stored them.
+    fn stop(&mut self) -> Vec<(Run, Outcome)> {
+        self.arrays.drain(..).for_each(|array| array.close(&self.client));
+        self.held.clear();
+        self.events.clear();
+        Vec::new()
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+}
+
+impl Drop for Slurm {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn kept_runs(store: &Store, work: &Work) -> Option<Vec<(Run, Outcome)>> {
+    folder::kept_runs(store, work.name.as_ref()?)
+}
+
+fn failure(run: Option<Run>, cause: String) -> Error {
+    match run {
+        Some(run) => Error::run(run, Fault::new(cause)),
+        None => Error::Executor(cause),
+    }
+}
+
+fn count(tasks: usize) -> String {
+    format!("{tasks} task{}", if tasks == 1 { "" } else { "s" })
+}

@@ -1,0 +1,11 @@
+//! Knobs: the named settings of an arm, fixed or tuned.
+
+mod knob;
+mod ladder;
+mod setting;
+mod value;
+
+pub use knob::Knob;
+pub(crate) use ladder::{Ladder, Side};
+pub(crate) use setting::Setting;
+pub use value::{Config, KnobValue};

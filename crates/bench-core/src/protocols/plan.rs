@@ -1,0 +1,265 @@
+//! An experiment and its options, checked and ready to run.
+
+use std::fmt;
+
+use bench_stats::Looks;
+use serde_json::{Value, json};
+
+use super::arms::{self, BASELINE, IDEA, PlannedArm};
+use super::search::MAX_GROWTHS;
+use super::{Control, Experiment, Options, Protocol};
+use crate::knobs::Ladder;
+use crate::reports::Rules;
+use crate::{Error, Result};
+
+pub(crate) const DEFAULT_PAIRS: usize = 8;
+pub(crate) const DEFAULT_ALPHA: f64 = 0.05;
+pub(crate) const MAX_PAIRS: usize = 100_000;
+/// Seeds on which a pilot, or `classic`'s sweep, compares configs.
+pub(crate) const TUNING_SEEDS: usize = 4;
+/// Pairs use seeds below this and pilots those above, which still fit the 31 bits that scripts accept.
+pub(crate) const PILOT_OFFSET: u64 = 1_000_000_000;
+const LAST_LOOK: usize = 64;
+const MAX_GRID: usize = 10_000;
+
+/// Pairs for one test among `tests` under Holm's correction: two more than the fewest that could pass
+/// it, so that a small loss on one seed is not fatal.
+pub(crate) fn pairs_for_family(tests: usize, alpha: f64) -> Result<usize> {
+    Ok((bench_stats::min_pairs(alpha / tests.max(1) as f64)? + 2).max(DEFAULT_PAIRS))
+}
+
+/// A study that has been checked and not yet run. It prints as what a dry run shows.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub(crate) experiment: Experiment,
+    pub(crate) options: Options,
+    /// The baseline, the idea, then the ablations.
+    pub(crate) arms: Vec<PlannedArm>,
+    pub(crate) first_seed: u64,
+    /// The numbers of pairs at which the study may stop, rising.
+    pub(crate) looks: Vec<usize>,
+    pub(crate) rules: Rules,
+}
+
+impl Plan {
+    /// `default_pairs` applies when the options name no number.
+    pub(crate) fn new(experiment: Experiment, options: &Options, default_pairs: usize) -> Result<Self> {
+        check_claims(&experiment)?;
+        let alpha = checked_alpha(options)?;
+        let looks = looks(options, default_pairs, alpha)?;
+        let first_seed = options.first_seed.unwrap_or(0);
+        if first_seed.saturating_add(looks[looks.len() - 1] as u64) > PILOT_OFFSET {
+            let problem = format!("from {first_seed} the seeds reach {PILOT_OFFSET}, where those of pilots begin");
+            return Err(Error::option("--first-seed", problem));
+        }
+        let arms = arms::resolve(&experiment, options)?;
+        for arm in &arms {
+            let size = grid_size(&arm.knobs, |knob| knob.grid().len());
+            if size > MAX_GRID {
+                let problem = format!("the grid of {} has {size} configs; the limit is {MAX_GRID}", arm.role);
+                return Err(Error::option("--tune", problem));
+            }
+        }
+        let mut rules = Rules::new(experiment.direction).with_alpha(alpha);
+        rules.margin = options.margin;
+        rules.legacy = options.protocol == Protocol::Classic;
+        rules.looks = (looks.len() > 1).then(|| looks.clone());
+        Ok(Self { experiment, options: options.clone(), arms, first_seed, looks, rules })
+    }
+
+    /// The seed of the first pair.
+    pub fn first_seed(&self) -> u64 {
+        self.first_seed
+    }
+
+    /// Whether the study is a confirmation on fresh seeds.
+    pub fn is_confirmation(&self) -> bool {
+        self.options.fresh
+    }
+
+    pub(crate) fn protocol(&self) -> Protocol {
+        self.options.protocol
+    }
+
+    pub(crate) fn most_pairs(&self) -> usize {
+        self.looks[self.looks.len() - 1]
+    }
+
+    pub(crate) fn seeds(&self, pairs: std::ops::Range<usize>) -> Vec<u64> {
+        pairs.map(|pair| self.first_seed + pair as u64).collect()
+    }
+
+    /// The seeds on which an arm's starting grid is searched; none under `fixed`.
+    pub(crate) fn tuning_seeds(&self) -> Vec<u64> {
+        match self.protocol() {
+            Protocol::Strict => self.seeds(0..TUNING_SEEDS).into_iter().map(|seed| seed + PILOT_OFFSET).collect(),
+            Protocol::Classic => self.seeds(0..TUNING_SEEDS.min(self.looks[0])),
+            Protocol::Fixed => Vec::new(),
+        }
+    }
+
+    /// The fewest runs that the study can take, stored ones included.
+    pub fn least_runs(&self) -> usize {
+        self.runs(self.looks[0], None)
+    }
+
+    /// The most runs that the study can take.
+    pub fn most_runs(&self) -> usize {
+        self.runs(self.most_pairs(), Some(MAX_GROWTHS))
+    }
+
+    /// The runs up to the first look, if no grid grows.
+    pub(crate) fn expected_runs(&self) -> usize {
+        self.runs(self.looks[0], Some(0))
+    }
+
+    /// Runs for `pairs` pairs, if every search grows `growths` times both ways or, with `None`, is as
+    /// small as its knobs' bounds could make it.
+    pub(crate) fn runs(&self, pairs: usize, growths: Option<usize>) -> usize {
+        let added = |knob: &Ladder| if knob.is_ordered() { 2 * growths.unwrap_or(0) } else { 0 };
+        let tuning_seeds = self.tuning_seeds().len();
+        let of_arm = |arm: &PlannedArm| {
+            let knobs = &arm.knobs;
+            let training = match self.protocol() {
+                Protocol::Strict => {
+                    let pilot = grid_size(knobs, |knob| knob.grid().len() + added(knob));
+                    let near_bound = |knob: &Ladder| usize::from(growths.is_none() && knob.is_bounded());
+                    let around = |knob: &Ladder| match knob.is_ordered() {
+                        true => 3 - near_bound(knob) + added(knob),
+                        false => knob.grid().len(),
+                    };
+                    let shifted = knobs.iter().filter(|knob| knob.is_tuned() && knob.is_continuous());
+                    let halves: usize = shifted.map(|knob| 2 - near_bound(knob)).sum();
+                    let pair = grid_size(knobs, around).saturating_add(halves);
+                    pilot.saturating_mul(tuning_seeds).saturating_add(pair.saturating_mul(pairs))
+                }
+                Protocol::Classic => grid_size(knobs, |knob| knob.grid().len()) * tuning_seeds + pairs - tuning_seeds,
+                Protocol::Fixed => pairs,
+            };
+            training.saturating_add(if arm.arm.probing.is_some() { pairs + 1 } else { 0 })
+        };
+        self.arms.iter().map(of_arm).fold(0, usize::saturating_add)
+    }
+
+    /// The plan as a JSON object, for programs.
+    pub fn to_json(&self) -> Value {
+        let arm = |arm: &PlannedArm| {
+            let knobs: Vec<_> = arm.knobs.iter().map(Ladder::to_json).collect();
+            json!({"role": arm.role, "name": arm.arm.name, "knobs": knobs})
+        };
+        json!({
+            "plan_version": 1,
+            "track": self.experiment.track,
+            "model": self.experiment.model,
+            "protocol": self.protocol().name(),
+            "alpha": self.rules.alpha,
+            "first_seed": self.first_seed,
+            "looks": self.looks,
+            "arms": self.arms.iter().map(arm).collect::<Vec<_>>(),
+            "least_runs": self.least_runs(),
+            "most_runs": self.most_runs(),
+        })
+    }
+
+    /// A command that gives the same report. A confirmation names its seeds, which are no longer fresh.
+    pub(crate) fn how_to_run(&self) -> String {
+        let Some(mut words) = self.experiment.command.clone() else {
+            return shell_words::join(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+        };
+        let mut add = |flag: &str, value: &dyn fmt::Display| words.extend([flag.to_owned(), value.to_string()]);
+        add("--protocol", &self.protocol());
+        add(if self.looks.len() > 1 { "--max-seeds" } else { "--seeds" }, &self.most_pairs());
+        if self.first_seed != 0 {
+            add("--first-seed", &self.first_seed);
+        }
+        self.options.alpha.iter().for_each(|alpha| add("--alpha", alpha));
+        self.options.margin.iter().for_each(|margin| add("--margin", margin));
+        self.options.settings.iter().for_each(|setting| add(setting.flag(), &setting.text));
+        shell_words::join(words)
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Experiment { track, model, .. } = &self.experiment;
+        let (idea, baseline) = (&self.arms[IDEA].arm.name, &self.arms[BASELINE].arm.name);
+        writeln!(f, "{idea} against {baseline} on {track} ({model})")?;
+        let looks: Vec<_> = self.looks.iter().map(usize::to_string).collect();
+        let (protocol, looks) = (self.protocol(), looks.join(", then "));
+        writeln!(f, "  protocol  {protocol}, {looks} pairs from seed {}, alpha {}", self.first_seed, self.rules.alpha)?;
+        for arm in &self.arms {
+            let knobs: Vec<_> = arm.knobs.iter().map(Ladder::to_string).collect();
+            writeln!(
+                f,
+                "  {:<9} {}",
+                arm.role,
+                if knobs.is_empty() { "no knobs".to_owned() } else { knobs.join("  ") }
+            )?;
+        }
+        match (self.least_runs(), self.most_runs()) {
+            (least, most) if least == most => write!(f, "  runs      {least}"),
+            (least, most) => write!(f, "  runs      at least {least}, at most {most}"),
+        }
+    }
+}
+
+fn grid_size(knobs: &[Ladder], values: impl Fn(&Ladder) -> usize) -> usize {
+    knobs.iter().filter(|knob| knob.is_tuned()).map(values).fold(1, usize::saturating_mul)
+}
+
+pub(crate) fn checked_alpha(options: &Options) -> Result<f64> {
+    match options.alpha.unwrap_or(DEFAULT_ALPHA) {
+        alpha if alpha > 0.0 && alpha <= 0.5 => Ok(alpha),
+        alpha => Err(Error::option(
+            "--alpha",
+            format!("{alpha} must be above 0 and at most 0.5; for 95% confidence it is 0.05"),
+        )),
+    }
+}
+
+fn looks(options: &Options, default_pairs: usize, alpha: f64) -> Result<Vec<usize>> {
+    if options.fresh && options.first_seed.is_some() {
+        return Err(Error::option("--fresh", "it picks its own seeds, so it cannot take --first-seed"));
+    }
+    if options.fresh && options.protocol == Protocol::Classic {
+        return Err(Error::option("--fresh", "new seeds do not remove classic's bias; confirm under strict"));
+    }
+    let Some(max_seeds) = options.max_seeds else {
+        return match options.seeds.unwrap_or(default_pairs) {
+            pairs @ 1..=MAX_PAIRS => Ok(vec![pairs]),
+            pairs => Err(Error::option("--seeds", format!("{pairs} is not between 1 and {MAX_PAIRS}"))),
+        };
+    };
+    let problem = if options.fresh {
+        "--fresh fixes its pairs in advance; use --seeds".to_owned()
+    } else if options.protocol == Protocol::Classic {
+        "classic looks once; use strict or fixed".to_owned()
+    } else if options.seeds.is_some_and(|seeds| seeds != DEFAULT_PAIRS) {
+        format!("the first look is always at {DEFAULT_PAIRS} pairs; leave out --seeds")
+    } else if !(DEFAULT_PAIRS..=LAST_LOOK).contains(&max_seeds) {
+        format!("{max_seeds} is not between {DEFAULT_PAIRS} and {LAST_LOOK}; for more pairs, fix them with --seeds")
+    } else {
+        match Looks::up_to(max_seeds, alpha) {
+            Ok(looks) => return Ok(looks.planned().to_vec()),
+            Err(error) => error.to_string(),
+        }
+    };
+    Err(Error::option("--max-seeds", problem))
+}
+
+fn check_claims(experiment: &Experiment) -> Result<()> {
+    if let Some(worst) = experiment.worst.filter(|worst| !worst.is_finite()) {
+        return Err(Error::option("--worst", format!("{worst} is not finite")));
+    }
+    if let Some(check) = experiment.math_checks.iter().find(|check| !check.passed()) {
+        return Err(Error::MathCheck { name: check.name.clone(), value: check.value, tolerance: check.tolerance });
+    }
+    for prediction in &experiment.predictions {
+        if let Control::Ablation(name) = &prediction.control
+            && !experiment.ablations.iter().any(|arm| arm.name == *name)
+        {
+            return Err(Error::option("prediction", format!("its control is the unknown ablation `{name}`")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! Small sums, and numbers as people read them.
+
+/// A number to four significant digits, with an exponent only when it is very large or small.
+///
+/// ```
+/// use bench_core::reports::figure;
+///
+/// assert_eq!([figure(6.91155), figure(0.0078125), figure(4.3119e-5)], ["6.912", "0.007812", "4.312e-5"]);
+/// ```
+pub fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    if rounded == 0.0 {
+        "0".to_owned()
+    } else if (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// The mean, and the standard deviation dividing by n. Neither overflows on finite values.
+pub(super) fn mean_and_std(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().map(|value| value / count).sum::<f64>();
+    (mean, values.iter().fold(0.0, |norm: f64, value| norm.hypot((value - mean) / count.sqrt())))
+}
+
+/// `part` in percent of the size of `whole`, where that is defined.
+pub(super) fn percent(part: f64, whole: f64) -> Option<f64> {
+    crate::outcome::finite(100.0 * (part / whole.abs()))
+}

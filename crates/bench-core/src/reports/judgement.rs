@@ -1,0 +1,91 @@
+//! The verdicts that follow from a report's measurements.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{BenchReport, Report, Verdict, Weakness, prose};
+
+/// The effect alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PracticalVerdict {
+    /// Significantly better.
+    Helps,
+    /// Significantly worse.
+    Harms,
+    /// No significant difference.
+    NoEffect,
+}
+
+/// The effect and the mechanism together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SystemVerdict {
+    /// It helps, and no declared mechanism failed.
+    Worked,
+    /// It helps though its mechanism is not confirmed, or its mechanism is confirmed and it does not help.
+    Partial,
+    /// Neither.
+    Failed,
+}
+
+/// The judged fields of a report.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// Whether the idea is significantly better.
+    pub worked: bool,
+    /// The effect alone.
+    pub practical_verdict: PracticalVerdict,
+    /// 1 when the mechanism is confirmed, else 0.
+    pub mechanism_ok: i64,
+    /// The effect and the mechanism together.
+    pub system_verdict: SystemVerdict,
+    /// Ten less the penalty of each weakness, and at least 1.
+    pub confidence: i64,
+}
+
+impl BenchReport {
+    /// Whether the mechanism is confirmed; `None` if none was declared.
+    pub fn mechanism_confirmed(&self) -> Option<bool> {
+        match self.predictions() {
+            [] if self.bench_version < 2 => self.mechanism_signature.as_ref()?.confirmed,
+            [] => None,
+            predictions => Some(predictions.iter().all(|prediction| prediction.holds)),
+        }
+    }
+}
+
+impl Judgement {
+    /// Judges measurements, taking their comparison and predictions as they stand.
+    pub(crate) fn of(bench: &BenchReport) -> Self {
+        let practical_verdict = match bench.comparison.verdict {
+            Verdict::Better => PracticalVerdict::Helps,
+            Verdict::Worse => PracticalVerdict::Harms,
+            Verdict::NoEffect => PracticalVerdict::NoEffect,
+        };
+        let (worked, confirmed) = (practical_verdict == PracticalVerdict::Helps, bench.mechanism_confirmed());
+        let system_verdict = match (worked, confirmed) {
+            (true, Some(true) | None) => SystemVerdict::Worked,
+            (true, Some(false)) | (false, Some(true)) => SystemVerdict::Partial,
+            (false, _) => SystemVerdict::Failed,
+        };
+        let penalty: i64 = Weakness::all(bench).iter().map(|weakness| weakness.penalty).sum();
+        let (mechanism_ok, confidence) = (i64::from(confirmed == Some(true)), (10 - penalty).max(1));
+        Self { worked, practical_verdict, mechanism_ok, system_verdict, confidence }
+    }
+}
+
+impl Report {
+    /// Fills in the judged fields and the verdict's text from `bench_report`.
+    pub(crate) fn judge(&mut self) {
+        let judgement = Judgement::of(&self.bench_report);
+        self.worked = Some(judgement.worked);
+        self.practical_verdict = Some(judgement.practical_verdict);
+        self.mechanism_ok = Some(judgement.mechanism_ok);
+        self.system_verdict = Some(judgement.system_verdict);
+        self.confidence = Some(judgement.confidence);
+        self.system_judged = Some(true);
+        self.verdict = Some(prose::verdict(&self.bench_report));
+    }
+}

@@ -1,0 +1,147 @@
+//! The seam between protocols and training: "train this arm with this config on this seed".
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Config, Outcome};
+
+/// Anything that can answer a [`Run`]: a model on libtorch, an outside command, a formula.
+pub trait Trainer: Send + Sync {
+    /// Trains once. A run that diverges is an [`Outcome`] with non-finite scores, not a fault.
+    fn train(&self, run: &Run, context: &Context) -> Result<Outcome, Fault>;
+
+    /// Everything besides the recipe, seed and config that can change a score: code, data, machine.
+    /// With `None`, the default, runs of that recipe are never stored.
+    fn fingerprint(&self, recipe: &Value) -> Result<Option<String>, Fault> {
+        let _ = recipe;
+        Ok(None)
+    }
+}
+
+/// One training run, described fully enough for another process to carry it out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    arm: String,
+    recipe: Arc<Value>,
+    seed: u64,
+    config: Config,
+}
+
+impl Run {
+    /// A run of `recipe`, which only the [`Trainer`] interprets. `arm` names it in messages.
+    pub fn new(arm: impl Into<String>, recipe: impl Into<Arc<Value>>, seed: u64, config: Config) -> Self {
+        Self { arm: arm.into(), recipe: recipe.into(), seed, config }
+    }
+
+    /// The arm's name, for messages. It must not affect the scores.
+    pub fn arm(&self) -> &str {
+        &self.arm
+    }
+
+    /// What to train.
+    pub fn recipe(&self) -> &Value {
+        &self.recipe
+    }
+
+    /// The seed of every random draw.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The value of every knob.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+}
+
+/// Why a run gave no outcome. A fault ends the study with no verdict and is never stored.
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+#[error("{message}")]
+pub struct Fault {
+    message: String,
+}
+
+impl Fault {
+    /// A fault with this cause.
+    pub fn new(cause: impl std::fmt::Display) -> Self {
+        Self { message: cause.to_string() }
+    }
+
+    /// Calls `work`, and turns a panic into a fault that carries the panic's message.
+    pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+            // libtorch appends its C++ stack, which buries the cause.
+            let cause = text.split("Exception raised from").next().unwrap_or(text);
+            Self::new(format_args!("panic: {}", cause.trim_end_matches("\\n").trim_end()))
+        })
+    }
+}
+
+/// A flag that stops a study from another thread, such as a Ctrl-C handler's.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Asks every holder of this flag to stop.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Where a run takes place and when it must stop. Nothing here may affect its scores.
+#[derive(Clone, Debug)]
+pub struct Context {
+    slot: usize,
+    started: Instant,
+    timeout: Option<Duration>,
+    cancel: Cancel,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new(0, None, Cancel::default())
+    }
+}
+
+impl Context {
+    pub(crate) fn new(slot: usize, timeout: Option<Duration>, cancel: Cancel) -> Self {
+        Self { slot, started: Instant::now(), timeout, cancel }
+    }
+
+    /// The same context with its time limit counted from now.
+    pub(crate) fn restarted(&self) -> Self {
+        Self { started: Instant::now(), ..self.clone() }
+    }
+
+    pub(crate) fn without_timeout(&self) -> Self {
+        Self { timeout: None, ..self.clone() }
+    }
+
+    /// Which of the parallel job slots this is, from 0. Trainers pick a GPU by it.
+    pub fn slot(&self) -> usize {
+        self.slot
+    }
+
+    /// Fails once the run is past its time limit or the study has stopped. Call it often.
+    pub fn check(&self) -> Result<(), Fault> {
+        match self.timeout {
+            _ if self.cancel.is_cancelled() => Err(Fault::new("the study stopped")),
+            Some(limit) if self.started.elapsed() > limit => {
+                Err(Fault::new(format_args!("it ran past the --timeout of {} s", limit.as_secs_f64())))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The ledger's record of one study.
+
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::record::{self, Durability, EXTENSION};
+use super::{Store, digest};
+use crate::Result;
+use crate::reports::{BenchReport, Verdict};
+
+/// One study, as the ledger keeps it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// Equal for studies with the same arms, configs, scores, direction and looks, which count as one attempt.
+    pub id: String,
+    /// When it ended, in seconds since 1970.
+    pub time: f64,
+    /// The idea's name.
+    pub idea: String,
+    /// What it was compared with.
+    pub baseline: String,
+    /// The version of the code, where the stand can see it.
+    pub code: Option<String>,
+    /// The track, within which attempts are corrected for each other.
+    pub track: String,
+    /// The protocol.
+    pub protocol: String,
+    /// Whether it ran on fresh seeds. Confirmations are corrected only among themselves.
+    pub confirmation: bool,
+    /// The first of its consecutive seeds.
+    pub first_seed: u64,
+    /// The number of pairs.
+    pub n_pairs: usize,
+    /// The mean difference, idea minus baseline.
+    pub delta_mean: f64,
+    /// The same, in percent of the baseline's mean.
+    pub delta_rel_pct: Option<f64>,
+    /// The study's own p-value.
+    pub p_value: f64,
+    /// The study's own verdict.
+    pub verdict: Verdict,
+    /// The level of its test.
+    pub alpha: f64,
+    /// A command that reproduces it, with all its settings.
+    pub how_to_run: String,
+    pub(super) idea_scores: Vec<f64>,
+    pub(super) claims: Vec<Claim>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Claim {
+    pub(super) text: String,
+    /// What was tested, which a rewording of the text does not change.
+    pub(super) test: String,
+    pub(super) holds: bool,
+}
+
+impl Attempt {
+    pub(crate) fn of(bench: &BenchReport, confirmation: bool, how_to_run: String) -> Self {
+        let names = bench.names.clone().unwrap_or_default();
+        let configs: Vec<_> =
+            bench.pairs.iter().flatten().map(|pair| (pair.seed, &pair.baseline.cfg, &pair.idea.cfg)).collect();
+        let scores = (&bench.baseline.full.per_seed, &bench.idea.scores.per_seed);
+        let rules = (bench.metric_direction, bench.comparison.sequential.as_ref().map(|sequential| &sequential.looks));
+        let claim = |prediction: &crate::reports::TestedPrediction| Claim {
+            text: prediction.claim.clone(),
+            test: digest(&(&prediction.probe, prediction.expected, &prediction.control)),
+            holds: prediction.holds,
+        };
+        Self {
+            id: digest(&(&bench.track, &names, &bench.protocol, rules, configs, scores)),
+            time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64(),
+            idea: names.idea,
+            baseline: names.baseline,
+            code: bench.provenance.as_ref().and_then(|provenance| provenance.versions.get("code").cloned()),
+            track: bench.track.clone(),
+            protocol: bench.protocol.clone().unwrap_or_default(),
+            confirmation,
+            first_seed: bench.seeds.iter().flatten().next().copied().unwrap_or_default(),
+            n_pairs: bench.n_seeds,
+            delta_mean: bench.comparison.delta_mean,
+            delta_rel_pct: bench.comparison.delta_rel_pct,
+            p_value: bench.comparison.p_value,
+            verdict: bench.comparison.verdict,
+            alpha: bench.comparison.level_of_test(),
+            how_to_run,
+            idea_scores: scores.1.clone(),
+            claims: bench.predictions().iter().map(claim).collect(),
+        }
+    }
+
+    /// Whether the two gave the idea different scores on a seed that both used.
+    pub(super) fn differs_on_a_shared_seed(&self, other: &Self) -> bool {
+        let theirs = |seed: u64| other.idea_scores.get(usize::try_from(seed.checked_sub(other.first_seed)?).ok()?);
+        (self.first_seed..)
+            .zip(&self.idea_scores)
+            .any(|(seed, score)| theirs(seed).is_some_and(|theirs| theirs != score))
+    }
+}
+
+impl Store {
+    /// Entries are never replaced, so a prediction that failed stays on record when it is dropped.
+    pub(crate) fn record(&self, attempt: &Attempt) -> Result<()> {
+        let name = digest(&(&attempt.id, &attempt.claims));
+        let path = self.root.join("ledger").join(name).with_extension(EXTENSION);
+        match record::read::<Attempt>(&path)? {
+            record::Read::Whole(_) => Ok(()),
+            _ => record::write(&path, attempt, Durability::Synced),
+        }
+    }
+}

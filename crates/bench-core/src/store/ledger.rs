@@ -1,0 +1,137 @@
+//! Every attempt in a store, and what the others mean for one of them.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::record::{self, EXTENSION, Read};
+use super::{Attempt, Store};
+use crate::Result;
+use crate::reports::{BenchReport, Correction, Family, Verdict, Warning};
+
+/// The studies of a store, oldest first.
+#[derive(Clone, Debug)]
+pub struct Ledger {
+    /// May hold an attempt twice, with different predictions.
+    entries: Vec<Attempt>,
+    damaged: Vec<PathBuf>,
+}
+
+/// An attempt with its p-value after Holm's correction.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LedgerRow {
+    /// The study.
+    pub attempt: Attempt,
+    /// Its p-value, corrected for the other attempts on its track.
+    pub p_holm: f64,
+    /// The verdict by `p_holm`.
+    pub corrected_verdict: Verdict,
+    /// How many attempts that correction covers.
+    pub family_size: usize,
+}
+
+impl Ledger {
+    /// Reads the ledger of `store`.
+    pub fn read(store: &Store) -> Result<Self> {
+        let (mut entries, mut damaged) = (Vec::<Attempt>::new(), Vec::new());
+        for path in Store::list(&store.root.join("ledger"))? {
+            if path.extension().is_some_and(|extension| extension == EXTENSION) {
+                match record::read(&path)? {
+                    Read::Whole(attempt) => entries.push(attempt),
+                    Read::Damaged => damaged.push(path),
+                    Read::Absent => {}
+                }
+            }
+        }
+        entries.sort_by(|a, b| a.time.total_cmp(&b.time));
+        Ok(Self { entries, damaged })
+    }
+
+    /// Every attempt, corrected for all others of its kind on its track.
+    pub fn rows(&self) -> Result<Vec<LedgerRow>> {
+        let mut families: BTreeMap<_, Vec<&Attempt>> = BTreeMap::new();
+        for attempt in self.attempts() {
+            families.entry((&attempt.track, attempt.confirmation)).or_default().push(attempt);
+        }
+        let mut rows = Vec::new();
+        for family in families.values() {
+            let corrected = bench_stats::holm(&self.p_values(family))?;
+            let row = |(&attempt, &p_holm): (&&Attempt, &f64)| LedgerRow {
+                attempt: attempt.clone(),
+                p_holm,
+                corrected_verdict: if p_holm <= attempt.alpha { attempt.verdict } else { Verdict::NoEffect },
+                family_size: corrected.len(),
+            };
+            rows.extend(family.iter().zip(&corrected).map(row));
+        }
+        rows.sort_by(|a, b| a.attempt.time.total_cmp(&b.attempt.time));
+        Ok(rows)
+    }
+
+    /// Entries that cannot be read. Each counts as an attempt with p = 1 in every correction.
+    pub fn damaged(&self) -> &[PathBuf] {
+        &self.damaged
+    }
+
+    fn attempts(&self) -> impl Iterator<Item = &Attempt> {
+        let mut seen = HashSet::new();
+        self.entries.iter().filter(move |attempt| seen.insert(&attempt.id))
+    }
+
+    fn family(&self, track: &str, confirmation: bool) -> Vec<&Attempt> {
+        self.attempts().filter(|attempt| attempt.track == track && attempt.confirmation == confirmation).collect()
+    }
+
+    fn p_values(&self, family: &[&Attempt]) -> Vec<f64> {
+        family.iter().map(|attempt| attempt.p_value).chain(self.damaged.iter().map(|_| 1.0)).collect()
+    }
+
+    pub(crate) fn family_size(&self, track: &str, confirmation: bool) -> usize {
+        self.family(track, confirmation).len() + self.damaged.len()
+    }
+
+    /// Whether a study from this seed has ended, or a damaged entry could be such a study.
+    pub(super) fn may_have_judged(&self, first_seed: u64) -> bool {
+        !self.damaged.is_empty() || self.entries.iter().any(|attempt| attempt.first_seed == first_seed)
+    }
+
+    /// Adds to the report of a recorded attempt its correction, and warnings about the attempts before it.
+    pub(crate) fn annotate(&self, attempt: &Attempt, bench: &mut BenchReport) -> Result<()> {
+        // Repeating a confirmation by its seeds leaves it a confirmation.
+        let first = self.attempts().find(|known| known.id == attempt.id).unwrap_or(attempt);
+        let family = self.family(&first.track, first.confirmation);
+        if let Some(index) = family.iter().position(|known| known.id == attempt.id) {
+            let kind = if first.confirmation { Family::Confirmations } else { Family::Attempts };
+            let mut p_values = self.p_values(&family);
+            // With several looks, the same scores give another p at another alpha.
+            p_values[index] = attempt.p_value;
+            bench.comparison.correction = Some(Correction::holm(kind, p_values, index)?);
+        }
+
+        let of_idea = |other: &&Attempt| other.idea == attempt.idea && other.track == attempt.track;
+        let versions = self.attempts().filter(of_idea).filter(|other| attempt.differs_on_a_shared_seed(other)).count();
+        if versions > 0 {
+            let message = format!(
+                "These seeds have also judged {versions} other version(s) or setting(s) of this idea, so it may \
+                 have been fitted to them. Confirm it with --fresh."
+            );
+            bench.warn([Warning::new("seeds_reused", message)]);
+        }
+
+        let mut seen: HashSet<_> = attempt.claims.iter().map(|claim| &claim.test).collect();
+        let earlier = self.entries.iter().filter(of_idea).flat_map(|other| &other.claims);
+        for claim in earlier.filter(|claim| !claim.holds && seen.insert(&claim.test)) {
+            let message =
+                format!("An earlier version predicted \"{}\". That failed, and has been dropped.", claim.text);
+            bench.warn([Warning::new("prediction_dropped", message)]);
+        }
+        for path in &self.damaged {
+            let message =
+                format!("The ledger entry {} is damaged; it counts as an attempt with p = 1.", path.display());
+            bench.warn([Warning::new("damaged_ledger", message)]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! The ledger, confirmations and suites.
+
+use bench_core::reports::{Family, Verdict};
+use bench_core::store::{Ledger, LedgerRow};
+use bench_core::{Control, Prediction, Protocol, Store};
+
+use super::*;
+
+struct User {
+    _folder: tempfile::TempDir,
+    store: Store,
+    stand: Stand,
+}
+
+impl User {
+    fn new(formula: &Formula) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        Self { stand: formula.stand().with_store(store.clone()), store, _folder: folder }
+    }
+
+    fn tries(&self, name: &str, gain: f64, options: &Options) -> Report {
+        study(&self.stand, against_baseline(arm(name, gain)), options)
+    }
+
+    fn rows(&self) -> Vec<LedgerRow> {
+        Ledger::read(&self.store).unwrap().rows().unwrap()
+    }
+}
+
+fn fixed() -> Options {
+    Options::default().protocol(Protocol::Fixed)
+}
+
+/// A bowl whose runs are not stored, which keeps long simulations quick.
+fn unstored() -> Formula {
+    Formula { version: None, ..Formula::bowl() }
+}
+
+#[test]
+fn attempts_are_corrected_for_each_other_and_a_repeat_is_no_new_attempt() {
+    let user = User::new(&Formula::bowl());
+    for index in 0..6 {
+        assert!(user.tries(&format!("idea{index}"), 0.5, &fixed()).bench_report.comparison.survives_correction());
+    }
+    user.tries("idea0", 0.5, &fixed());
+    assert_eq!(user.rows().len(), 6);
+
+    let seventh = user.tries("idea6", 0.5, &fixed());
+    let comparison = &seventh.bench_report.comparison;
+    assert_eq!((comparison.p_value, comparison.correction.as_ref().unwrap().p_value), (1.0 / 128.0, 7.0 / 128.0));
+    assert!(warns(&seventh, "many_attempts") && seventh.verdict.unwrap().contains("no longer significant"));
+    assert!(user.rows().iter().all(|row| row.p_holm == 7.0 / 128.0));
+
+    let elsewhere = Experiment::new("another track", Direction::Minimize, arm("baseline", 0.0), arm("idea0", 0.5));
+    assert!(study(&user.stand, elsewhere, &fixed()).bench_report.comparison.survives_correction());
+}
+
+#[test]
+fn a_report_warns_when_its_seeds_have_judged_another_version() {
+    let user = User::new(&Formula::bowl());
+    assert!(!warns(&user.tries("idea", 0.1, &fixed()), "seeds_reused"));
+    assert!(!warns(&user.tries("idea", 0.1, &fixed().seeds(12)), "seeds_reused"));
+    assert!(!warns(&user.tries("other", 0.2, &fixed()), "seeds_reused"));
+    assert!(!warns(&user.tries("idea", 0.2, &fixed().first_seed(12)), "seeds_reused"));
+    assert!(warns(&user.tries("idea", 0.2, &fixed()), "seeds_reused"));
+}
+
+#[test]
+fn a_report_warns_when_a_failed_prediction_was_dropped() {
+    let user = User::new(&Formula::new(|run| noisy(run, 1.0).with_probe("level", f64::from(is_idea(run)))));
+    let predicting = |prediction: Option<Prediction>| {
+        warns(
+            &study(&user.stand, prediction.into_iter().fold(gaining(0.0), Experiment::with_prediction), &fixed()),
+            "prediction_dropped",
+        )
+    };
+    assert!(!predicting(Some(Prediction::higher("True.", "level", Control::Baseline))));
+    assert!(!predicting(None));
+    assert!(!predicting(Some(Prediction::lower("False.", "level", Control::Baseline))));
+    assert!(!predicting(Some(Prediction::lower("False, in other words.", "level", Control::Baseline))));
+    assert!(predicting(None));
+}
+
+#[test]
+fn a_confirmation_takes_unused_seeds_and_resumes_on_them() {
+    let formula = Formula::bowl();
+    let user = User::new(&formula);
+    let first_seed = |report: Report| report.bench_report.seeds.unwrap()[0];
+    user.tries("idea", 0.5, &fixed().first_seed(1_000_003));
+    formula.take_asked();
+
+    attempt(&user.stand.clone().with_max_runs(10), gaining(0.5), &fixed().fresh()).unwrap_err();
+    assert_eq!(first_seed(user.tries("other", 0.5, &fixed().fresh())), 1_200_000);
+    formula.take_asked();
+    assert_eq!(first_seed(user.tries("idea", 0.5, &fixed().fresh().seeds(8))), 1_100_000);
+    assert_eq!(formula.take_asked().len(), 6);
+    assert_eq!(first_seed(user.tries("idea", 0.5, &fixed().fresh())), 1_300_000);
+
+    let refusal = |options: Options| user.stand.plan(gaining(0.5), &options.fresh()).unwrap_err().to_string();
+    assert!(refusal(fixed().max_seeds(32)).contains("fixes its pairs in advance"));
+    assert!(refusal(Options::default().protocol(Protocol::Classic)).contains("classic's bias"));
+    assert!(refusal(fixed().seeds(7)).contains("takes 8 or more"));
+}
+
+#[test]
+fn one_clear_gain_among_49_useless_ideas_passes_its_confirmation() {
+    let user = User::new(&unstored());
+    for index in 0..49 {
+        user.tries(&format!("useless{index}"), 0.0, &fixed());
+    }
+    assert!(!user.tries("real", 0.05, &fixed()).bench_report.comparison.survives_correction());
+    let confirmed = user.tries("real", 0.05, &fixed().fresh()).bench_report.comparison;
+    assert!(confirmed.is_confirmation() && confirmed.verdict == Verdict::Better && confirmed.survives_correction());
+
+    // Even a user who confirms everything is given enough pairs.
+    for index in 0..49 {
+        user.tries(&format!("useless{index}"), 0.0, &fixed().fresh());
+    }
+    let last = user.tries("real", 0.05, &fixed().fresh()).bench_report.comparison;
+    assert!(last.n_pairs == 13 && last.survives_correction());
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn twenty_useless_ideas_seldom_leave_a_corrected_win() {
+    const USERS: usize = 60;
+    let (mut fooled, mut fooled_uncorrected) = (0, 0);
+    for index in 0..USERS {
+        let user = User::new(&unstored());
+        for idea in 0..20 {
+            user.tries(&format!("useless{idea}"), 0.0, &fixed().seeds(32).first_seed(100 * index as u64));
+        }
+        let wins: Vec<_> = user.rows().into_iter().filter(|row| row.attempt.verdict == Verdict::Better).collect();
+        fooled += usize::from(wins.iter().any(|row| row.p_holm <= 0.05));
+        fooled_uncorrected += usize::from(!wins.is_empty());
+    }
+    println!("of {USERS} ledgers, {fooled} hold a corrected win and {fooled_uncorrected} an uncorrected one");
+    let exceeds = |count| bench_stats::proportion_interval(count, USERS, 0.05).unwrap().low() > Some(0.05);
+    assert!(!exceeds(fooled) && exceeds(fooled_uncorrected));
+}
+
+#[test]
+fn a_damaged_ledger_entry_still_counts() {
+    let user = User::new(&Formula::bowl());
+    user.tries("first", 0.5, &fixed());
+    let entry = std::fs::read_dir(user.store.path().join("ledger")).unwrap().next().unwrap().unwrap();
+    std::fs::write(entry.path(), "{").unwrap();
+    let report = user.tries("second", 0.5, &fixed());
+    assert!(warns(&report, "damaged_ledger"));
+    assert_eq!(report.bench_report.comparison.correction.unwrap().p_value, 2.0 / 128.0);
+}
+
+#[test]
+fn a_suite_shares_its_baseline_and_takes_enough_pairs_for_its_family() {
+    let formula = unstored();
+    let stand = formula.stand();
+    let seven = || {
+        (0..7).map(|index| against_baseline(arm(&format!("idea{index}"), if index == 0 { 0.5 } else { 0.0 }))).collect()
+    };
+
+    let suite = stand.run_suite(&stand.plan_suite(seven(), &fixed()).unwrap()).unwrap();
+    assert_eq!(formula.take_asked().len(), 8 * 11);
+    assert_eq!((suite.rows[0].corrected_verdict, suite.rows[0].p_holm), (Verdict::Better, 7.0 / 1024.0));
+    assert_eq!(suite.reports[0].bench_report.comparison.correction.as_ref().unwrap().family, Family::Suite);
+    assert!(suite.warnings.is_empty());
+
+    let small = stand.run_suite(&stand.plan_suite(seven(), &fixed().seeds(8)).unwrap()).unwrap();
+    assert_eq!(
+        (small.warnings[0].code.as_str(), small.rows[0].corrected_verdict),
+        ("family_too_large", Verdict::NoEffect)
+    );
+    assert!(stand.plan_suite(seven(), &fixed().max_seeds(32)).is_err());
+}
+
+#[test]
+fn a_suite_does_not_hide_the_attempts_before_it() {
+    let user = User::new(&unstored());
+    for index in 0..7 {
+        user.tries(&format!("idea{index}"), 0.5, &fixed());
+    }
+    let suite = user.stand.run_suite(&user.stand.plan_suite(vec![gaining(0.5)], &fixed()).unwrap()).unwrap();
+    assert_eq!(
+        (suite.rows[0].corrected_verdict, suite.warnings[0].code.as_str()),
+        (Verdict::Better, "earlier_attempts")
+    );
+}
+
+#[test]
+fn a_study_run_again_with_the_right_direction_is_entered_anew() {
+    let user = User::new(&Formula::bowl());
+    for direction in [Direction::Maximize, Direction::Minimize] {
+        study(&user.stand, Experiment::new("bowl", direction, arm("baseline", 0.0), arm("idea", 0.5)), &fixed());
+    }
+    assert_eq!(
+        user.rows().iter().map(|row| row.corrected_verdict).collect::<Vec<_>>(),
+        [Verdict::Worse, Verdict::Better]
+    );
+}

@@ -1,0 +1,78 @@
+//! Predictions, math checks, and the verdicts that follow.
+
+use bench_core::reports::SystemVerdict::{Failed, Partial, Worked};
+use bench_core::{Control, Error, MathCheck, Prediction};
+
+use super::*;
+
+/// The probe `level` is the arm's own score, and 2 before training.
+fn probed() -> Formula {
+    Formula::new(|run| {
+        let outcome = (Formula::bowl().rule)(run);
+        let level = outcome.validation().unwrap();
+        let broken = if run.seed() == 3 { f64::NAN } else { level };
+        outcome.with_probe("level", level).with_untrained_probe("level", 2.0).with_probe("broken", broken)
+    })
+}
+
+#[test]
+fn the_system_verdict_joins_the_effect_and_the_mechanism() {
+    let holds = Prediction::lower("It falls.", "level", Control::Untrained);
+    let fails = Prediction::higher("It rises.", "level", Control::Untrained);
+    for (gain, predictions, verdict, mechanism_ok) in [
+        (0.5, vec![holds.clone()], Worked, 1),
+        (0.5, vec![], Worked, 0),
+        (0.5, vec![holds.clone(), fails.clone()], Partial, 0),
+        (-0.5, vec![holds], Partial, 1),
+        (-0.5, vec![], Failed, 0),
+        (-0.5, vec![fails], Failed, 0),
+    ] {
+        let untested = predictions.is_empty();
+        let report = study(
+            &probed().stand(),
+            predictions.into_iter().fold(gaining(gain), Experiment::with_prediction),
+            &Options::default(),
+        );
+        assert_eq!(
+            (report.system_verdict, report.mechanism_ok, report.worked),
+            (Some(verdict), Some(mechanism_ok), Some(gain > 0.0))
+        );
+        assert_eq!(report.bench_report.mechanism_signature.unwrap().confirmed, Some(mechanism_ok == 1));
+        assert_eq!(report.verdict.unwrap().contains("mechanism is untested"), untested);
+    }
+}
+
+#[test]
+fn an_ablation_is_tuned_like_an_arm() {
+    let holds = |ablation_gain| {
+        let formula = probed();
+        let prediction = Prediction::lower("Both parts matter.", "level", Control::ablation("half"));
+        let experiment = gaining(0.5).with_ablation(arm("half", ablation_gain)).with_prediction(prediction);
+        let report = study(&formula.stand(), experiment, &Options::default());
+        assert!(formula.take_asked().iter().filter(|run| run.recipe()["name"] == "half").count() >= 52);
+        report.bench_report.predictions()[0].holds
+    };
+    assert!(holds(0.1) && !holds(0.9));
+}
+
+#[test]
+fn a_probe_that_is_not_finite_on_one_seed_fails_its_prediction() {
+    let experiment = gaining(0.5).with_prediction(Prediction::lower("It falls.", "broken", Control::Baseline));
+    let report = study(&probed().stand(), experiment, &Options::default());
+    let prediction = &report.bench_report.predictions()[0];
+    assert_eq!((prediction.holds, prediction.p_value, prediction.idea_per_seed.len()), (false, None, 8));
+}
+
+#[test]
+fn a_misnamed_probe_and_a_failed_math_check_end_the_study_before_the_long_work() {
+    let formula = probed();
+    let idea = arm("idea", 0.5).with_probing(json!("probing"), json!("rehearsal"));
+    let experiment = against_baseline(idea).with_prediction(Prediction::lower("It falls.", "levl", Control::Untrained));
+    let error = attempt(&formula.stand(), experiment, &Options::default()).unwrap_err();
+    assert!(matches!(error, Error::MissingProbe { .. }) && formula.take_asked().len() == 1, "{error}");
+
+    for value in [0.2, -0.2, f64::NAN] {
+        let experiment = gaining(0.5).with_math_check(MathCheck::new("identity", value, 0.1));
+        assert!(matches!(formula.stand().plan(experiment, &Options::default()), Err(Error::MathCheck { .. })));
+    }
+}
