@@ -1,0 +1,39 @@
+//! Compiles the C++ shim, works out how to link to libtorch, and records what was built.
+
+#[path = "build/digest.rs"]
+mod digest;
+#[path = "build/libtorch.rs"]
+mod libtorch;
+#[path = "build/shim.rs"]
+mod shim;
+
+use libtorch::Libtorch;
+
+fn main() {
+    if let Err(error) = build() {
+        println!("cargo::error={error}");
+    }
+}
+
+fn build() -> std::io::Result<()> {
+    let libtorch = Libtorch::find()?;
+
+    // Link arguments reach this package's own programs only, so dependents get them as
+    // DEP_IDEABENCH_MODELS_LINK_ARGS, separated by tabs.
+    let link_args = libtorch.link_args()?;
+    for arg in &link_args {
+        println!("cargo::rustc-link-arg={arg}");
+    }
+    println!("cargo::metadata=link_args={}", link_args.join("\t"));
+
+    for (name, value) in [
+        ("LIBTORCH_VERSION", libtorch.version()?),
+        ("LIBTORCH_ID", libtorch.id()?),
+        ("MODELS_DIGEST", digest::compute()?.to_string()),
+    ] {
+        println!("cargo::rustc-env=IDEABENCH_{name}={value}");
+    }
+
+    shim::compile(&libtorch.lib);
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! Everything besides a recipe, a seed and a config that can change a score. A stale run would be a
+//! wrong verdict, so whatever is in doubt goes in.
+
+use std::fs::{self, File};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use rand::RngExt;
+use rand::seq::SliceRandom;
+
+use super::{Recipe, Source};
+use crate::{Error, Hardware, Registry, Result};
+
+/// Variables that choose libtorch's or BLAS's arithmetic.
+const ARITHMETIC_VARIABLES: [&str; 7] = [
+    "ATEN_CPU_CAPABILITY",
+    "OPENBLAS_CORETYPE",
+    "OPENBLAS_L2_SIZE",
+    "MKL_CBWR",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "ONEDNN_MAX_CPU_ISA",
+    "NVIDIA_TF32_OVERRIDE",
+];
+
+/// `None` if the hardware cannot be identified.
+pub(super) fn of(registry: &Registry, recipe: &Recipe) -> Result<Option<String>> {
+    let Some(hardware) = processor(recipe.hardware) else { return Ok(None) };
+    let mut parts = vec![hardware, cpu_field(&["flags", "Features"]).unwrap_or_default(), libtorch().to_owned()];
+    parts.extend(ARITHMETIC_VARIABLES.map(variable));
+
+    let is_stock_track = matches!(&recipe.source, Source::Track(name) if registry.tasks.is_stock(name));
+    if is_stock_track && registry.models.is_stock(&recipe.model) && recipe.ideas.is_empty() && recipe.probing.is_none()
+    {
+        // No code of the user's runs, so these runs outlive a rebuild and serve every idea.
+        parts.extend([env!("IDEABENCH_MODELS_DIGEST"), bench_tracks::SOURCE_DIGEST].map(str::to_owned));
+        parts.push(sample_of_draws());
+    } else {
+        parts.push(bench_core::executable_digest()?.to_owned());
+        parts.extend(recipe.source.task(registry)?.info().fingerprint().map(str::to_owned));
+    }
+
+    for name in recipe.ideas.iter().chain(recipe.probing.as_ref().map(|probing| &probing.idea)) {
+        let about = registry.ideas.get(name)?.about();
+        parts.extend(about.variables.iter().map(|name| variable(name)));
+        for path in &about.files {
+            let hash = File::open(path).and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize()));
+            let hash = hash.map_err(|error| Error::other(format!("{name} reads {}: {error}", path.display())))?;
+            parts.push(hash.to_string());
+        }
+    }
+    Ok(Some(blake3::hash(format!("{parts:?}").as_bytes()).to_string()))
+}
+
+fn variable(name: &str) -> String {
+    format!("{name}={:?}", std::env::var_os(name))
+}
+
+/// The source digests do not cover our dependencies, whose draws may change from version to version.
+fn sample_of_draws() -> String {
+    let mut rng = bench_tracks::stream(0, "fingerprint", "");
+    let mut order: Vec<u32> = (0..32).collect();
+    order.shuffle(&mut rng);
+    let normal: [f64; 64] = std::array::from_fn(|_| rng.sample(rand_distr::StandardNormal));
+    format!("{order:?} {normal:?} {:?}", (rng.random::<f32>(), rng.random::<f64>(), rng.random_range(-1.0..2.0)))
+}
+
+/// The libtorch of the build and, where the system tells, the one that is really loaded.
+fn libtorch() -> &'static str {
+    static IDENTITY: OnceLock<String> = OnceLock::new();
+    IDENTITY.get_or_init(|| {
+        let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+        let mut paths: Vec<_> = maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).collect();
+        paths.retain(|path| {
+            ["libtorch_", "blas", "libmkl"]
+                .iter()
+                .any(|name| path.rsplit('/').next().is_some_and(|file| file.contains(name)))
+        });
+        paths.sort_unstable();
+        paths.dedup();
+        let loaded: Vec<_> =
+            paths.into_iter().map(|path| (path, fs::metadata(path).map(|file| file.len()).ok())).collect();
+        format!("{} {loaded:?}", env!("IDEABENCH_LIBTORCH_ID"))
+    })
+}
+
+/// The model of the CPU or the GPUs.
+pub(crate) fn processor(hardware: Hardware) -> Option<String> {
+    static CPU: OnceLock<String> = OnceLock::new();
+    let cpu = CPU.get_or_init(|| {
+        let name = cpu_field(&["model name", "CPU implementer"])
+            .or_else(|| output("sysctl", &["-n", "machdep.cpu.brand_string"]));
+        let model = cpu_field(&["cpu family"]).into_iter().chain(cpu_field(&["model", "CPU part"]));
+        name.into_iter().chain([std::env::consts::ARCH.to_owned()]).chain(model).collect::<Vec<_>>().join(" ")
+    });
+    match hardware {
+        Hardware::Cpu => Some(cpu.clone()),
+        // A cluster's login node: it keys jobs, and trains and stores nothing.
+        _ if hardware.check().is_err() => Some("GPUs of other machines".to_owned()),
+        _ => {
+            let listed = output("nvidia-smi", &["--query-gpu=name,driver_version", "--format=csv,noheader"])?;
+            let mut gpus: Vec<_> = listed.lines().collect();
+            gpus.dedup();
+            let which = if gpus.len() > 1 { variable("CUDA_VISIBLE_DEVICES") } else { String::new() };
+            Some(format!("{} {which} with {cpu}", gpus.join("; ")))
+        }
+    }
+}
+
+fn cpu_field(names: &[&str]) -> Option<String> {
+    static INFO: OnceLock<String> = OnceLock::new();
+    let info = INFO.get_or_init(|| fs::read_to_string("/proc/cpuinfo").unwrap_or_default());
+    let mut fields = info.lines().filter_map(|line| line.split_once(':'));
+    fields.find(|(name, _)| names.contains(&name.trim())).map(|(_, value)| value.trim().to_owned())
+}
+
+fn output(program: &str, arguments: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(arguments).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}

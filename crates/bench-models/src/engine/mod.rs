@@ -1,0 +1,94 @@
+//! Answers bench-core's question, "train this recipe with this config on this seed", with libtorch.
+
+mod cache;
+mod fingerprint;
+mod recipe;
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use bench_core::{Context, Fault, Outcome, Trainer};
+use bench_tracks::Dataset;
+use rustix::time::{ClockId, clock_gettime};
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use cache::DataCache;
+pub(crate) use fingerprint::processor;
+pub(crate) use recipe::{DataFile, Probing, Recipe, Source};
+
+use crate::training::Training;
+use crate::{Error, Hardware, Registry, Result, Subject, ops};
+
+/// Steps of a rehearsal: two, since the second may be the first to see an idea's state.
+const REHEARSAL_STEPS: u64 = 2;
+
+/// Runs `work` as the only user of libtorch, whose random generator is global to the process.
+pub(crate) fn with_libtorch<T>(work: impl FnOnce() -> T) -> T {
+    static LOCK: Mutex<()> = Mutex::new(());
+    let _held = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+    ops::prepare_process();
+    // An earlier panic may have left gradients off.
+    tch::with_grad(work)
+}
+
+impl Trainer for Registry {
+    fn train(&self, run: &bench_core::Run, context: &Context) -> Result<Outcome, Fault> {
+        let recipe = Recipe::deserialize(run.recipe()).map_err(Fault::new)?;
+        with_libtorch(|| self.carry_out(&recipe, run, context)).map_err(Fault::new)
+    }
+
+    fn fingerprint(&self, recipe: &Value) -> Result<Option<String>, Fault> {
+        fingerprint::of(self, &Recipe::deserialize(recipe).map_err(Fault::new)?).map_err(Fault::new)
+    }
+}
+
+impl Registry {
+    fn carry_out(&self, recipe: &Recipe, run: &bench_core::Run, context: &Context) -> Result<Outcome> {
+        let setup = recipe.setup(self, recipe.hardware.device(context.slot())?)?;
+        let data = self.data.dataset(&recipe.source, setup.task.as_ref(), run.seed(), recipe.scale)?;
+        let start = || Training::start(&setup, data.clone(), run.seed(), run.config().clone());
+
+        let mut training = start()?;
+        let limit = recipe.probing.as_ref().filter(|probing| probing.rehearsal).map(|_| REHEARSAL_STEPS);
+        let (curve, seconds) = timed(recipe.hardware, || training.train(limit, context));
+        let curve = curve?;
+        let (validation, test) =
+            (training.score(Dataset::validation, context)?, training.score(Dataset::test, context)?);
+        let trivial = |split| data.trivial_score(training.metric, split);
+        let mut outcome = Outcome::new(validation, test)
+            .with_trivial(trivial(data.validation())?, trivial(data.test())?)
+            .with_curve(curve)
+            .with_counts(training.run.step, training.passes, training.network.parameters.count())
+            .with_seconds(seconds);
+
+        if let Some(probing) = &recipe.probing {
+            let idea = self.ideas.get(&probing.idea)?;
+            let probe = |training| {
+                let probes = idea.probe(&mut Subject { training, has_idea: probing.has_idea });
+                probes.map_err(|error| Error::other(format!("the probe of {} failed: {error}", probing.idea)))
+            };
+            outcome =
+                probe(training)?.0.into_iter().fold(outcome, |outcome, (name, value)| outcome.with_probe(name, value));
+            if probing.untrained {
+                let probes = probe(start()?)?.0.into_iter();
+                outcome = probes.fold(outcome, |outcome, (name, value)| outcome.with_untrained_probe(name, value));
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+/// On the CPU this is the thread's own time, so that a busy machine does not make one arm look costlier.
+fn timed<T>(hardware: Hardware, work: impl FnOnce() -> T) -> (T, f64) {
+    let started = Instant::now();
+    let now = || match hardware {
+        Hardware::Cpu => {
+            let time = clock_gettime(ClockId::ThreadCPUTime);
+            time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+        }
+        _ => started.elapsed().as_secs_f64(),
+    };
+    let before = now();
+    (work(), now() - before)
+}

@@ -1,0 +1,77 @@
+//! The greatest of each 2×2 square. As in PyTorch, the first of equals wins, and NaN beats all.
+
+use crate::ops::fused::{Kernel, apply};
+use crate::ops::numeric::Scratch;
+use crate::ops::numeric::lanes::{for_lanes, splat, vectorised};
+use crate::ops::{Result, reference, unchecked};
+use fearless_simd::prelude::*;
+use std::array;
+use tch::Tensor;
+
+/// About how many squares are taken apart at once.
+const BLOCK: usize = 512;
+
+pub fn max_pool2(x: &Tensor) -> Option<Result<Tensor>> {
+    let [batch, channels, height, width] = unchecked::shape(x)?[..] else {
+        return None;
+    };
+    let fits = height.is_multiple_of(2) && width.is_multiple_of(2);
+    let kernel = Pool { width, winners: Scratch::default() };
+    fits.then(|| apply(kernel, [x], &[batch, channels, height / 2, width / 2]))
+}
+
+struct Pool {
+    width: usize,
+    /// Which corner of each square won, from 0 to 3 in reading order.
+    winners: Scratch,
+}
+
+impl Kernel<1> for Pool {
+    fn reference(&self, [x]: &[Tensor; 1]) -> Result<Tensor> {
+        reference::max_pool2(x)
+    }
+
+    fn forward(&mut self, [x]: [&[f32]; 1], output: &mut [f32], _: bool) {
+        let width = self.width;
+        let block = BLOCK.next_multiple_of(width / 2);
+        self.winners = Scratch::new(output.len());
+        let mut corners: [Scratch; 4] = array::from_fn(|_| Scratch::new(block));
+        let mut corners = corners.each_mut().map(|corner| &mut corner[..block]);
+        let results = output.chunks_mut(block).zip(self.winners.chunks_mut(block));
+        for (x, (output, winners)) in x.chunks(4 * block).zip(results) {
+            let mut square = 0;
+            for rows in x.chunks_exact(2 * width) {
+                let (top, bottom) = rows.split_at(width);
+                for (&[a, b], &[c, d]) in top.as_chunks().0.iter().zip(bottom.as_chunks().0) {
+                    for (corner, value) in corners.iter_mut().zip([a, b, c, d]) {
+                        corner[square] = value;
+                    }
+                    square += 1;
+                }
+            }
+            vectorised!(simd => for_lanes!(lanes in simd, output.len() => {
+                let (mut greatest, mut winner) = (lanes.load(corners[0]), splat(simd, 0.0));
+                for (index, corner) in corners.iter().enumerate().skip(1) {
+                    let value = lanes.load(corner);
+                    let wins = value.simd_gt(greatest) | value.is_nan();
+                    greatest = wins.select(value, greatest);
+                    winner = wins.select(splat(simd, index as f32), winner);
+                }
+                lanes.store(output, greatest);
+                lanes.store(winners, winner);
+            }));
+        }
+    }
+
+    fn backward(&self, _: [&[f32]; 1], _: &[f32], upstream: &[f32], [d_x]: [&mut [f32]; 1]) {
+        let width = self.width;
+        let offsets = [0, 1, width, width + 1];
+        d_x.fill(0.0);
+        let squares = upstream.chunks_exact(width / 2).zip(self.winners.chunks_exact(width / 2));
+        for (d_rows, (upstream, winners)) in d_x.chunks_exact_mut(2 * width).zip(squares) {
+            for (square, (&gradient, &winner)) in upstream.iter().zip(winners).enumerate() {
+                d_rows[2 * square + offsets[winner as usize % 4]] = gradient;
+            }
+        }
+    }
+}

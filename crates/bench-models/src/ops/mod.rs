@@ -1,0 +1,154 @@
+//! The operations that the stock layers are made of.
+//!
+//! The stock models are so small that libtorch spends longer dispatching than computing. So on the
+//! CPU each operation here is one vectorised kernel and one node of autograd, and mixes freely with
+//! libtorch's own. Other devices and types, large shapes and second derivatives go through
+//! [`reference`], which also defines what each kernel must compute.
+
+mod fused;
+mod kernels;
+mod numeric;
+mod reference;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod unchecked;
+
+use tch::Tensor;
+
+pub use unchecked::skip_libtorch_teardown;
+
+type Result<T> = std::result::Result<T, tch::TchError>;
+
+/// A function applied to every element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointwise {
+    /// x.
+    Identity,
+    /// max(x, 0).
+    Relu,
+    /// x Φ(x), the exact form.
+    Gelu,
+    /// tanh x.
+    Tanh,
+}
+
+/// The settings of one Adam update.
+#[derive(Clone, Copy, Debug)]
+pub struct AdamStep {
+    /// The learning rate.
+    pub lr: f64,
+    /// The decay of the first moment.
+    pub beta1: f64,
+    /// The decay of the second moment.
+    pub beta2: f64,
+    /// Added to the denominator.
+    pub eps: f64,
+    /// Weight decay that is added to the gradient, as in Adam.
+    pub l2: f64,
+    /// Weight decay that shrinks the parameter by `lr` times this, as in AdamW.
+    pub decoupled_decay: f64,
+    /// The number of this update, from 1.
+    pub step: u64,
+}
+
+/// Without optimisation the kernels are far slower than libtorch, which is always optimised.
+const USE_KERNELS: bool = cfg!(any(test, not(unoptimised)));
+
+/// The kernel's result if it takes these arguments, and otherwise the reference's.
+fn either<T>(kernel: impl FnOnce() -> Option<Result<T>>, reference: impl FnOnce() -> Result<T>) -> Result<T> {
+    USE_KERNELS.then(kernel).flatten().unwrap_or_else(reference)
+}
+
+/// `then(x weightᵀ + bias)`, for `x` of `[.., in]` and `weight` of `[out, in]`.
+pub fn linear(x: &Tensor, weight: &Tensor, bias: &Tensor, then: Pointwise) -> Result<Tensor> {
+    either(|| kernels::linear::linear(x, weight, bias, then), || reference::linear(x, weight, bias, then))
+}
+
+/// `f` of every element.
+pub fn pointwise(x: &Tensor, f: Pointwise) -> Result<Tensor> {
+    either(|| kernels::activation::pointwise(x, f), || reference::pointwise(x, f))
+}
+
+/// `x + y`, broadcast.
+pub fn add(x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    either(|| kernels::residual::add(x, y), || reference::add(x, y))
+}
+
+/// From `[batch, tokens, width]` to `[batch, width]`.
+pub fn last_token(x: &Tensor) -> Result<Tensor> {
+    either(|| kernels::residual::last_token(x), || reference::last_token(x))
+}
+
+/// Layer normalisation along the last axis, with ε = 1e-5.
+pub fn layer_norm(x: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+    either(|| kernels::layer_norm::layer_norm(x, weight, bias), || reference::layer_norm(x, weight, bias))
+}
+
+/// Unmasked attention from `[batch, tokens, 3 × width]`, packed as in PyTorch's
+/// `MultiheadAttention`, to `[batch, tokens, width]`.
+pub fn self_attention(qkv: &Tensor, heads: i64) -> Result<Tensor> {
+    either(|| kernels::attention::self_attention(qkv, heads), || reference::self_attention(qkv, heads))
+}
+
+/// The last token of [`self_attention`] of [`linear`], for a small part of their cost: from
+/// `[batch, tokens, width]` to `[batch, width]`, with `weight` of `[3 × width, width]`.
+pub fn last_attention(x: &Tensor, weight: &Tensor, bias: &Tensor, heads: i64) -> Result<Tensor> {
+    either(
+        || kernels::last_attention::last_attention(x, weight, bias, heads),
+        || reference::last_attention(x, weight, bias, heads),
+    )
+}
+
+/// PyTorch's GRU from a zero state: `[batch, steps, in]` to `[batch, steps, hidden]`.
+pub fn gru(x: &Tensor, w_ih: &Tensor, w_hh: &Tensor, b_ih: &Tensor, b_hh: &Tensor) -> Result<Tensor> {
+    either(|| kernels::gru::gru([x, w_ih, w_hh, b_ih, b_hh]), || reference::gru(x, w_ih, w_hh, b_ih, b_hh))
+}
+
+/// `then` of a 3×3 convolution with padding 1, for `x` of `[batch, channels, height, width]`.
+pub fn conv3x3(x: &Tensor, weight: &Tensor, bias: &Tensor, then: Pointwise) -> Result<Tensor> {
+    either(|| kernels::conv::conv3x3(x, weight, bias, then), || reference::conv3x3(x, weight, bias, then))
+}
+
+/// The greatest of each 2×2 square of the last two axes.
+pub fn max_pool2(x: &Tensor) -> Result<Tensor> {
+    either(|| kernels::pool::max_pool2(x), || reference::max_pool2(x))
+}
+
+/// The mean squared error. The shapes must be equal: nothing is broadcast.
+pub fn mse(outputs: &Tensor, targets: &Tensor) -> Result<Tensor> {
+    either(|| kernels::mse::mse(outputs, targets), || reference::mse(outputs, targets))
+}
+
+/// The gradient of `loss` for each parameter, with zeros for one that is unused or frozen.
+/// Frees the graph.
+pub fn gradients(loss: &Tensor, parameters: &[Tensor]) -> Result<Vec<Tensor>> {
+    let Some(found) = unchecked::backpropagate(loss, parameters)? else {
+        return reference::gradients(loss, parameters);
+    };
+    let or_zeros = |(found, parameter): (Tensor, &Tensor)| {
+        if found.defined() { Ok(found) } else { parameter.f_zeros_like() }
+    };
+    found.into_iter().zip(parameters).map(or_zeros).collect()
+}
+
+/// Updates `parameter` and its `first` and `second` moments in place, by PyTorch's formula.
+pub fn adam(parameter: &Tensor, gradient: &Tensor, first: &Tensor, second: &Tensor, step: &AdamStep) -> Result<()> {
+    either(
+        || kernels::adam::adam(parameter, gradient, first, second, step),
+        || reference::adam(parameter, gradient, first, second, step),
+    )
+}
+
+/// Sets the process and the calling thread up for many small operations on one core.
+/// Further calls cost nothing.
+pub fn prepare_process() {
+    thread_local! {
+        // OpenMP, and so BLAS, counts its threads for each calling thread.
+        static PREPARED: () = {
+            tch::set_num_threads(1);
+            unchecked::keep_freed_memory();
+        };
+    }
+    PREPARED.with(|()| {});
+}

@@ -1,0 +1,183 @@
+//! How the operations behave in a graph, among libtorch's own.
+
+use super::*;
+use crate::ops::fused::{Kernel, apply};
+
+#[test]
+fn second_derivatives_match_the_reference() {
+    for case in small_cases() {
+        case.compare(&case.inputs(), |operation, inputs| {
+            // Squared, so that the upstream gradient depends on the inputs too.
+            let loss = weighted_sum(&operation(inputs).unwrap().square());
+            let first = Tensor::run_backward(&[loss], inputs, true, true);
+            let penalty: Tensor = first.iter().map(|gradient| gradient.square().sum(None)).sum();
+            let second = Tensor::run_backward(&[penalty], inputs, false, false);
+            first.into_iter().chain(second).collect()
+        });
+    }
+}
+
+#[test]
+fn a_weight_used_twice_is_counted_once_each_time() {
+    let case = linear(&[4], 4, 4, Pointwise::Tanh);
+    for create_graph in [false, true] {
+        case.compare(&case.inputs(), |operation, inputs| {
+            let again = |x: &Tensor| operation(&[x, &inputs[1], &inputs[2]].map(Tensor::shallow_clone)).unwrap();
+            let loss = weighted_sum(&again(&again(&inputs[1])));
+            Tensor::run_backward(&[loss], &inputs[1..], true, create_graph)
+        });
+    }
+}
+
+#[test]
+fn inputs_and_gradients_need_not_be_contiguous() {
+    for case in small_cases() {
+        case.compare(&case.inputs(), |operation, inputs| {
+            let spread = |x: &Tensor| Tensor::stack(&[x, x], -1).select(-1, 1);
+            let output = operation(&inputs.iter().map(spread).collect::<Vec<_>>()).unwrap();
+            // The gradient of a sum is one number, expanded.
+            Tensor::run_backward(&[output.sum(None)], inputs, false, false)
+        });
+    }
+}
+
+#[test]
+fn any_one_input_may_be_the_only_one_with_a_gradient() {
+    for case in small_cases() {
+        for wanted in 0..case.shapes.len() {
+            let mark = |(index, x): (usize, Tensor)| x.set_requires_grad(index == wanted);
+            let inputs: Vec<_> = case.inputs().into_iter().enumerate().map(mark).collect();
+            case.compare(&inputs, output_and_gradients);
+        }
+    }
+}
+
+#[test]
+fn a_graph_can_be_used_again_only_if_it_was_kept() {
+    for case in small_cases() {
+        let inputs = case.inputs();
+        let loss = [(case.fused)(&inputs).unwrap()];
+        let first = Tensor::run_backward(&loss, &inputs, true, false);
+        assert_eq!(first, Tensor::run_backward(&loss, &inputs, false, false), "{}", case.name);
+        let error = Tensor::f_run_backward(&loss, &inputs, false, false).unwrap_err();
+        assert!(error.to_string().contains("a second time"), "{error}");
+    }
+}
+
+#[test]
+fn plain_backward_fills_in_each_leafs_gradient() {
+    let case = gru(3, 4, 2, 5);
+    case.compare(&case.inputs(), |operation, inputs| {
+        weighted_sum(&operation(inputs).unwrap()).backward();
+        inputs.iter().map(Tensor::grad).collect()
+    });
+}
+
+#[test]
+fn changing_a_tensor_that_backward_needs_is_an_error() {
+    let case = linear(&[4], 3, 2, Pointwise::Tanh);
+    for changed in [0, 1, 3] {
+        let mut tensors = case.inputs();
+        tensors.push((case.fused)(&tensors).unwrap());
+        let _ = tensors[changed].detach().fill_(1.0);
+        let error = tensors[3].sum(None).f_backward().unwrap_err();
+        assert!(error.to_string().contains("modified by an inplace operation"), "{error}");
+    }
+    let mut inputs = case.inputs();
+    let output = (case.fused)(&inputs).unwrap();
+    inputs[0].set_data(&random(&[9, 3], 0));
+    let error = output.sum(None).f_backward().unwrap_err();
+    assert!(error.to_string().contains("changed shape"), "{error}");
+}
+
+#[test]
+fn an_output_that_backward_does_not_need_may_be_changed() {
+    let case = linear(&[4], 3, 2, Pointwise::Identity);
+    case.compare(&case.inputs(), |operation, inputs| {
+        let loss = weighted_sum(&operation(inputs).unwrap().sigmoid_());
+        Tensor::run_backward(&[loss], inputs, false, false)
+    });
+}
+
+#[test]
+fn a_panic_in_a_kernel_becomes_an_error() {
+    struct Broken;
+    impl Kernel<1> for Broken {
+        fn reference(&self, [x]: &[Tensor; 1]) -> Result<Tensor> {
+            x.f_alias()
+        }
+        fn forward(&mut self, [x]: [&[f32]; 1], output: &mut [f32], _: bool) {
+            output.copy_from_slice(x);
+        }
+        fn backward(&self, _: [&[f32]; 1], _: &[f32], _: &[f32], _: [&mut [f32]; 1]) {
+            std::panic::resume_unwind(Box::new("broken"));
+        }
+    }
+    let output = apply(Broken, [&random(&[], 0).set_requires_grad(true)], &[]).unwrap();
+    assert!(output.f_backward().unwrap_err().to_string().contains("panicked"));
+}
+
+/// A loss whose graph is all fused, and uses a layer and its result more than once.
+fn branching_loss(inputs: &[Tensor]) -> Tensor {
+    let layer = |x: &Tensor| ops::linear(x, &inputs[1], &inputs[2], Pointwise::Gelu).unwrap();
+    let trunk = layer(&inputs[0]);
+    ops::mse(&trunk, &layer(&layer(&trunk))).unwrap()
+}
+
+#[test]
+fn gradients_are_the_same_with_and_without_the_engine() {
+    let inputs = linear(&[5], 4, 4, Pointwise::Gelu).inputs();
+    let expected = Tensor::run_backward(&[branching_loss(&inputs)], &inputs, false, false);
+    assert!(ops::unchecked::backpropagate(&branching_loss(&inputs), &inputs).unwrap().is_some());
+    for loss in [branching_loss(&inputs), branching_loss(&inputs) * 1.0] {
+        for (found, expected) in ops::gradients(&loss, &inputs).unwrap().iter().zip(&expected) {
+            assert_close(found, expected, "gradient");
+            assert!(!found.requires_grad());
+        }
+        assert!(ops::gradients(&loss, &inputs).is_err(), "the graph was not freed");
+    }
+    let found = ops::gradients(&branching_loss(&inputs), &inputs[2..]).unwrap();
+    assert_close(&found[0], &expected[2], "one gradient of three");
+}
+
+#[test]
+fn a_gradient_that_a_sum_shares_is_not_changed_under_its_other_input() {
+    // `early` gains a second part while `waiting` still holds the gradient that they share.
+    let loss = |inputs: &[Tensor]| {
+        let waiting = ops::pointwise(&inputs[0], Pointwise::Gelu).unwrap();
+        let early = ops::pointwise(&inputs[1], Pointwise::Tanh).unwrap();
+        let target = ops::pointwise(&early, Pointwise::Gelu).unwrap();
+        let sum = ops::add(&ops::add(&waiting, &early).unwrap(), &target).unwrap();
+        ops::mse(&sum, &sum.zeros_like()).unwrap()
+    };
+    let inputs = add(&[3, 7], &[3, 7]).inputs();
+    let expected = Tensor::run_backward(&[loss(&inputs)], &inputs, false, true);
+    let found = ops::unchecked::backpropagate(&loss(&inputs), &inputs).unwrap().unwrap();
+    for (found, expected) in found.iter().zip(&expected) {
+        assert_close(found, expected, "gradient");
+    }
+}
+
+#[test]
+fn unused_and_frozen_parameters_get_zeros() {
+    let mut inputs = linear(&[5], 4, 4, Pointwise::Gelu).inputs();
+    inputs.push(random(&[3], 0).set_requires_grad(true));
+    // The parameter is in some graph, but not in the loss's.
+    let _elsewhere = inputs[3].sin();
+    for frozen in [false, true] {
+        let _ = inputs[3].set_requires_grad(!frozen);
+        for loss in [branching_loss(&inputs), branching_loss(&inputs) * 1.0] {
+            let found = ops::gradients(&loss, &inputs).unwrap();
+            assert_eq!(found[3], inputs[3].zeros_like());
+            assert_ne!(found[2], inputs[2].zeros_like());
+        }
+    }
+}
+
+#[test]
+fn a_loss_must_be_one_number_with_a_graph() {
+    let inputs = [random(&[3], 0).set_requires_grad(true)];
+    let many = ops::pointwise(&inputs[0], Pointwise::Tanh).unwrap();
+    assert!(ops::gradients(&many, &inputs).is_err());
+    assert!(ops::gradients(&many.sum(None).detach(), &inputs).is_err());
+}

@@ -1,0 +1,208 @@
+//! What the operations compute.
+
+use super::*;
+use crate::ops::numeric::lanes::LEVEL;
+use fearless_simd::Level;
+use std::panic::catch_unwind;
+
+fn all_cases() -> Vec<Case> {
+    let mut cases = small_cases();
+    // The stock models' shapes.
+    cases.extend([
+        linear(&[64], 10, 64, Pointwise::Relu),
+        linear(&[16], 64, 1, Pointwise::Identity),
+        linear(&[8], 784, 64, Pointwise::Tanh),
+        linear(&[5, 32], 1, 32, Pointwise::Identity),
+        linear(&[5, 32], 32, 96, Pointwise::Gelu),
+        add(&[5, 32, 32], &[32, 32]),
+        add(&[1, 32, 32], &[32, 32]),
+        layer_norm(70, 32),
+        layer_norm(33, 64),
+        attention(3, 32, 2, 16),
+        last_attention(9, 32, 2, 16),
+        gru(16, 8, 3, 64),
+        conv([5, 1, 8, 8], 16, Pointwise::Relu),
+        conv([5, 16, 4, 4], 32, Pointwise::Relu),
+        pool([9, 16, 8, 8]),
+        pool([9, 32, 4, 4]),
+        mse(&[64, 1]),
+    ]);
+    // Several blocks with a short last one, and the smallest sizes.
+    cases.extend([
+        linear(&[149], 131, 37, Pointwise::Gelu),
+        linear(&[149], 9, 133, Pointwise::Tanh),
+        linear(&[], 1, 1, Pointwise::Identity),
+        pointwise(&[], Pointwise::Gelu),
+        layer_norm(67, 45),
+        attention(2, 37, 1, 21),
+        attention(1, 1, 2, 1),
+        last_attention(7, 133, 1, 21),
+        last_attention(1, 1, 2, 1),
+        gru(67, 3, 19, 21),
+        gru(1, 1, 1, 1),
+        conv([67, 2, 2, 3], 19, Pointwise::Gelu),
+        conv([1, 45, 5, 2], 1, Pointwise::Tanh),
+        pool([7, 11, 6, 14]),
+        pool([1, 1, 2, 2]),
+        mse(&[]),
+    ]);
+    // Every mix of tile heights.
+    cases.extend((1..=13).map(|size| linear(&[size], 24, size, Pointwise::Identity)));
+    cases
+}
+
+#[test]
+fn outputs_and_gradients_match_the_reference_with_old_and_new_instructions() {
+    for level in [Level::baseline(), Level::new()] {
+        LEVEL.set(level);
+        for case in all_cases() {
+            case.compare(&case.inputs(), output_and_gradients);
+        }
+    }
+}
+
+#[test]
+fn the_cases_reach_the_kernels() {
+    // Only a fused graph can do without libtorch's engine.
+    for case in all_cases() {
+        let inputs = case.inputs();
+        let output = (case.fused)(&inputs).unwrap();
+        let loss = ops::mse(&output, &output.zeros_like()).unwrap();
+        let is_fused = ops::unchecked::backpropagate(&loss, &inputs).unwrap().is_some();
+        assert!(is_fused, "{}", case.name);
+    }
+}
+
+#[test]
+fn shapes_left_to_libtorch_work_too() {
+    for case in [linear(&[2], 600, 600, Pointwise::Relu), conv([2, 3, 1, 5], 2, Pointwise::Relu), pool([2, 2, 5, 7])] {
+        case.compare(&case.inputs(), output_and_gradients);
+    }
+    let empty = linear(&[0], 3, 2, Pointwise::Relu);
+    assert_eq!((empty.fused)(&empty.inputs()).unwrap().size(), [0, 2]);
+}
+
+#[test]
+fn the_written_out_references_match_libtorchs_own() {
+    let case = gru(3, 4, 2, 5);
+    let inputs = case.inputs();
+    let start = Tensor::zeros([1, 3, 5], tch::kind::FLOAT_CPU);
+    let (expected, _) = inputs[0].gru(&start, &inputs[1..], true, 1, 0.0, false, false, true);
+    assert_close(&(case.reference)(&inputs).unwrap(), &expected, "GRU");
+
+    let qkv = random(&[2, 5, 18], 0);
+    let part = |index: i64| qkv.narrow(2, 6 * index, 6).reshape([2, 5, 2, 3]).transpose(1, 2);
+    let mixed =
+        Tensor::scaled_dot_product_attention(&part(0), &part(1), &part(2), None::<Tensor>, 0.0, false, None, false);
+    let expected = mixed.transpose(1, 2).reshape([2, 5, 6]);
+    assert_close(&reference::self_attention(&qkv, 2).unwrap(), &expected, "attention");
+}
+
+#[test]
+fn results_depend_on_neither_alignment_nor_recording() {
+    for case in all_cases() {
+        let inputs = case.inputs();
+        let shift = |x: &Tensor| {
+            let padded = Tensor::cat(&[random(&[1], 0), x.detach().flatten(0, -1)], 0);
+            padded.slice(0, 1, None, 1).view_as(x).detach().set_requires_grad(true)
+        };
+        let aligned = output_and_gradients(&case.fused, &inputs);
+        let shifted = output_and_gradients(&case.fused, &inputs.iter().map(shift).collect::<Vec<_>>());
+        assert_eq!(aligned, shifted, "{}", case.name);
+        let evaluated = tch::no_grad(|| (case.fused)(&inputs)).unwrap();
+        assert!(evaluated.equal(&aligned[0]) && !evaluated.requires_grad(), "{}", case.name);
+    }
+}
+
+#[test]
+fn activations_are_accurate_everywhere() {
+    let near = Tensor::linspace(-12, 12, 48_001, tch::kind::FLOAT_CPU);
+    let far = Tensor::from_slice(&[-1e30_f32, -1e4, -90.0, -1e-20, 0.0, 1e-20, 90.0, 1e4, 1e30]);
+    let x = Tensor::cat(&[near, far], 0).set_requires_grad(true);
+    let precise = x.to_kind(Kind::Double);
+    for f in FUNCTIONS {
+        let (found, expected) = (ops::pointwise(&x, f).unwrap(), reference::pointwise(&precise, f).unwrap());
+        let error = (&found - &expected).abs() / expected.abs().clamp_min(1.0);
+        assert!(error.max().double_value(&[]) < 1e-6, "{f:?}");
+        let slope = |y: &Tensor| Tensor::run_backward(&[y], &[&x], true, false).remove(0);
+        assert!((slope(&found) - slope(&expected)).abs().max().double_value(&[]) < 1e-6, "{f:?}");
+    }
+    assert_eq!(ops::pointwise(&x, Pointwise::Tanh).unwrap().abs().max().double_value(&[]), 1.0);
+}
+
+#[test]
+fn attention_survives_large_scores() {
+    let case = attention(2, 9, 1, 4);
+    let qkv = (random(&case.shapes[0], 0) * 8.0).round();
+    case.compare(&[qkv], |operation, inputs| vec![operation(inputs).unwrap()]);
+}
+
+#[test]
+fn pooling_breaks_ties_as_pytorch_does() {
+    for case in [pool([2, 3, 4, 6]), pool([2, 3, 4, 4]), pool([2, 3, 8, 8])] {
+        let x = random(&case.shapes[0], 0).round().set_requires_grad(true);
+        case.compare(&[x], output_and_gradients);
+    }
+}
+
+#[test]
+fn what_is_not_finite_in_the_reference_is_not_finite_here() {
+    for case in small_cases() {
+        for poisoned in 0..case.shapes.len() {
+            for poison in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+                let inputs = case.inputs();
+                let _ = inputs[poisoned].detach().view(-1).get(1).fill_(poison);
+                let found = output_and_gradients(&case.fused, &inputs);
+                let expected = output_and_gradients(&case.reference, &inputs);
+                let finite = |results: &[Tensor]| results.iter().all(|x| x.isfinite().all().int64_value(&[]) == 1);
+                let what = format!("{poison} in input {poisoned} of {}", case.name);
+                assert!(finite(&expected[..1]) || !finite(&found[..1]), "{what}");
+                if poison.is_nan() {
+                    assert_eq!(finite(&expected[1..]), finite(&found[1..]), "gradients, {what}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_diverged_key_bias_shows_though_its_value_does_not_matter() {
+    let case = last_attention(2, 5, 1, 3);
+    let inputs = case.inputs();
+    let _ = inputs[2].detach().get(4).fill_(f64::NAN);
+    assert!((case.fused)(&inputs).unwrap().double_value(&[0, 0]).is_nan());
+}
+
+#[test]
+fn a_wrong_shape_is_an_error() {
+    for case in small_cases().into_iter().filter(|case| case.shapes.len() > 1) {
+        for wrong in 0..case.shapes.len() {
+            let mut inputs = case.inputs();
+            let mut shape = case.shapes[wrong].clone();
+            let axis = if shape.len() == 4 { 1 } else { shape.len() - 1 };
+            shape[axis] += 1;
+            inputs[wrong] = random(&shape, 0);
+            assert!((case.fused)(&inputs).is_err(), "input {wrong} of {}", case.name);
+        }
+    }
+    for heads in [-1, 0, 4, i64::MAX] {
+        assert!(ops::self_attention(&random(&[2, 3, 18], 0), heads).is_err());
+    }
+    assert!(ops::self_attention(&random(&[2, 3, 19], 0), 1).is_err());
+    assert!(ops::max_pool2(&random(&[4], 0)).is_err());
+    assert!(ops::mse(&random(&[4, 1], 0), &random(&[4], 0)).is_err());
+    assert!(ops::pointwise(&Tensor::new(), Pointwise::Relu).is_err());
+}
+
+#[test]
+fn runs_of_a_slice_stay_inside_it_and_apart() {
+    use ops::unchecked::{runs, runs_mut};
+    const DATA: [f32; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+    assert_eq!(runs(&DATA, 1, 5, 2), [[1.0, 2.0], [6.0, 7.0]]);
+    assert_eq!(runs_mut(&mut DATA.clone(), 1, 5, 2), [[1.0, 2.0], [6.0, 7.0]]);
+    for (start, stride, len) in [(2, 5, 2), (0, 7, 2), (usize::MAX, 5, 2), (0, u32::MAX, u32::MAX)] {
+        assert!(catch_unwind(|| runs::<2>(&DATA, start, stride, len).len()).is_err());
+        assert!(catch_unwind(|| runs_mut::<2>(&mut DATA.clone(), start, stride, len).len()).is_err());
+    }
+    assert!(catch_unwind(|| runs_mut::<2>(&mut DATA.clone(), 0, 1, 2).len()).is_err());
+}

@@ -1,0 +1,127 @@
+//! What a hook may know about its run.
+
+use std::collections::HashMap;
+
+use bench_core::{Config, KnobValue};
+use bench_tracks::Pcg64;
+use rand::RngExt;
+use tch::{Device, Tensor};
+
+use crate::{Error, Result, Shape};
+
+/// One training run: its knobs, its random streams, and how far it has come.
+#[derive(Debug)]
+pub struct Run {
+    pub(crate) seed: u64,
+    pub(crate) config: Config,
+    pub(crate) track: String,
+    pub(crate) model: String,
+    pub(crate) shape: Shape,
+    pub(crate) device: Device,
+    pub(crate) ablation: Option<String>,
+    pub(crate) training: bool,
+    pub(crate) step: u64,
+    pub(crate) steps_per_epoch: u64,
+    pub(crate) total_steps: u64,
+    pub(crate) streams: HashMap<String, Pcg64>,
+}
+
+impl Run {
+    fn value(&self, name: &str) -> Result<&KnobValue> {
+        self.config.get(name).ok_or_else(|| Error::unknown("knob", name, self.config.iter().map(|(name, _)| name)))
+    }
+
+    /// The value of a numeric knob.
+    pub fn knob(&self, name: &str) -> Result<f64> {
+        self.value(name)?.as_f64().ok_or_else(|| Error::other(format!("knob `{name}` is not a number")))
+    }
+
+    /// The value of an integer knob.
+    pub fn integer(&self, name: &str) -> Result<i64> {
+        match self.value(name)? {
+            KnobValue::Integer(value) => Ok(*value),
+            value => Err(Error::other(format!("knob `{name}` is {value}, not a whole number"))),
+        }
+    }
+
+    /// The value of a categorical knob.
+    pub fn word(&self, name: &str) -> Result<&str> {
+        match self.value(name)? {
+            KnobValue::Word(value) => Ok(value),
+            value => Err(Error::other(format!("knob `{name}` is {value}, not a word"))),
+        }
+    }
+
+    /// The ablation that this run is, if any. A prediction's `Control::ablation(name)` makes such runs.
+    pub fn ablation(&self) -> Option<&str> {
+        self.ablation.as_deref()
+    }
+
+    /// The seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The track's name.
+    pub fn track(&self) -> &str {
+        &self.track
+    }
+
+    /// The name of the model that the study was asked to train.
+    pub fn model(&self) -> &str {
+        &self.model
+    }
+
+    /// The shapes of an example and of the model's answer.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// Where the tensors live.
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// Whether the model is being trained, rather than evaluated or probed.
+    pub fn is_training(&self) -> bool {
+        self.training
+    }
+
+    /// The number of finished steps.
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    /// The number of steps in the whole run.
+    pub fn total_steps(&self) -> u64 {
+        self.total_steps
+    }
+
+    /// The number of finished epochs.
+    pub fn epoch(&self) -> u64 {
+        self.step / self.steps_per_epoch.max(1)
+    }
+
+    /// The share of the steps that are finished, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.step as f64 / self.total_steps.max(1) as f64
+    }
+
+    /// A random stream that depends on the seed and `purpose` alone, so that drawing from it disturbs
+    /// nothing else. Both arms of a seed get the same stream for the same purpose.
+    pub fn rng(&mut self, purpose: &str) -> &mut Pcg64 {
+        self.streams.entry(purpose.to_owned()).or_insert_with(|| bench_tracks::stream(self.seed, "hook", purpose))
+    }
+
+    /// Standard normal draws from [`rng(purpose)`](Self::rng).
+    pub fn randn(&mut self, purpose: &str, shape: &[i64]) -> Result<Tensor> {
+        let (device, rng) = (self.device, self.rng(purpose));
+        crate::nn::drawn(shape, device, || rng.sample(rand_distr::StandardNormal))
+    }
+
+    /// Uniform draws on [0, 1) from [`rng(purpose)`](Self::rng).
+    pub fn rand(&mut self, purpose: &str, shape: &[i64]) -> Result<Tensor> {
+        let (device, rng) = (self.device, self.rng(purpose));
+        crate::nn::drawn(shape, device, || rng.random())
+    }
+}

@@ -1,0 +1,36 @@
+//! Mixup: trains on blends of two examples, with a Beta(α, α) weight for each batch.
+
+use bench_core::Knob;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_distr::Beta;
+use tch::Tensor;
+
+use super::Stock;
+use crate::{About, Batch, Error, Hooks, Result, Run};
+
+pub(super) fn idea() -> Stock {
+    Stock {
+        about: About::new("mixup").summary("trains on blends of two examples").knob(Knob::log("alpha", [0.2])),
+        start: |run| {
+            let alpha = run.knob("alpha")?;
+            Ok(Box::new(Mixing { weights: Beta::new(alpha, alpha).map_err(Error::other)? }))
+        },
+    }
+}
+
+struct Mixing {
+    weights: Beta<f64>,
+}
+
+impl Hooks for Mixing {
+    fn batch(&mut self, batch: Batch, run: &mut Run) -> Result<Batch> {
+        let rng = run.rng("mixup");
+        let weight = rng.sample(self.weights);
+        let mut partners: Vec<i64> = (0..batch.size()).collect();
+        partners.shuffle(rng);
+        let partners = Tensor::f_from_slice(&partners)?.f_to_device(run.device())?; // [B]
+        let blend = |x: &Tensor| x.f_lerp(&x.f_index_select(0, &partners)?, weight);
+        Ok(Batch::new(blend(&batch.inputs)?, blend(&batch.targets)?))
+    }
+}

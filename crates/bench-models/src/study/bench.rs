@@ -1,0 +1,139 @@
+//! What the arms of a study have in common, and how one arm is made from it.
+
+use std::sync::Arc;
+
+use bench_core::{Arm, Config, Experiment, Fault, Knob};
+use bench_tracks::Dataset;
+use tch::Device;
+
+use super::Study;
+use crate::engine::{Recipe, Source, processor, with_libtorch};
+use crate::training::Training;
+use crate::{Error, LIBTORCH_VERSION, Lab, Result, Task, task};
+
+/// Characters of the program's hash that stand for its version.
+const CODE_VERSION_LENGTH: usize = 12;
+
+pub(super) struct Bench<'a> {
+    pub(super) study: &'a Study,
+    pub(super) task: Arc<dyn Task>,
+    /// The track, the model and the shared ideas.
+    common: Recipe,
+    /// One seed's data, for trying the arms before the long work.
+    sample: Arc<Dataset>,
+}
+
+impl<'a> Bench<'a> {
+    pub(super) fn new(study: &'a Study, default_track: Option<String>) -> Result<Self> {
+        let registry = &study.registry;
+        let source =
+            study.source.clone().unwrap_or_else(|| Source::Track(default_track.unwrap_or("tabular".to_owned())));
+        let task = source.task(registry)?;
+        let sample = Fault::catch(|| registry.data.dataset(&source, task.as_ref(), Lab::SEED, study.scale))??;
+        let is_sequence = sample.train().inputs().ndim() == 3;
+        let model =
+            study.model.as_deref().or(task.model()).unwrap_or(if is_sequence { "rnn_small" } else { "mlp_tiny" });
+        let common = Recipe {
+            source,
+            scale: study.scale,
+            model: model.to_owned(),
+            ideas: study.shared.clone(),
+            hardware: study.hardware,
+            init_draw: 0,
+            ablation: None,
+            probing: None,
+        };
+        Ok(Self { study, task, common, sample })
+    }
+
+    /// The recipe of an arm whose own idea is `idea`.
+    pub(super) fn recipe(&self, idea: Option<&str>) -> Recipe {
+        let mut recipe = self.common.clone();
+        recipe.ideas.extend(idea.map(str::to_owned));
+        recipe
+    }
+
+    pub(super) fn baseline(&self) -> Recipe {
+        self.recipe(self.study.against.as_deref())
+    }
+
+    pub(super) fn baseline_arm(&self) -> Result<Arm> {
+        self.arm(self.study.against.as_deref().unwrap_or("baseline"), &self.baseline())
+    }
+
+    /// An arm whose model has been built once, which shows that its ideas fit the track and each other.
+    pub(super) fn arm(&self, name: &str, recipe: &Recipe) -> Result<Arm> {
+        let knobs = self.knobs(recipe)?;
+        // A knob with no usable default is the plan's to fill in or refuse.
+        if let Some(config) = default_config(&knobs) {
+            let setup = recipe.setup(&self.study.registry, Device::Cpu)?;
+            let start = || Training::start(&setup, Arc::clone(&self.sample), Lab::SEED, config).map(drop);
+            with_libtorch(|| Fault::catch(start))
+                .map_err(|fault| Error::other(format!("{name} cannot start: {fault}")))??;
+        }
+        Ok(knobs.into_iter().fold(Arm::new(name, recipe.to_value()?), Arm::with_knob))
+    }
+
+    fn knobs(&self, recipe: &Recipe) -> Result<Vec<Knob>> {
+        let (mut knobs, info) = (task::knobs(self.task.as_ref()), self.task.info());
+        let of_task = knobs.len();
+        for (index, name) in recipe.ideas.iter().enumerate() {
+            let about = self.study.registry.ideas.get(name)?.about();
+            if recipe.ideas[..index].contains(name) {
+                return Err(Error::other(format!("{name} is given to one arm twice")));
+            }
+            if let Some(only) = about.track.as_ref().filter(|only| about.only_there && *only != info.name()) {
+                return Err(Error::unfit(format!("{name} runs only on {only}, not on {}", info.name())));
+            }
+            if let Some(knob) =
+                about.knobs.iter().find(|knob| knobs[of_task..].iter().any(|known| known.name() == knob.name()))
+            {
+                return Err(Error::other(format!(
+                    "{name} and an idea stacked with it both have a knob `{}`",
+                    knob.name()
+                )));
+            }
+            knobs = task::overridden(knobs, about.knobs);
+        }
+        Ok(knobs)
+    }
+
+    /// A lab for the arm of `recipe`. It holds no test example.
+    pub(super) fn lab(&self, recipe: &Recipe) -> Result<Lab> {
+        let (train, validation) = (self.sample.train(), self.sample.validation());
+        let data = Dataset::new(train.clone(), validation.clone(), validation.clone())?;
+        let data = if self.sample.output_scaling().is_some() { data.with_output_scaling() } else { data };
+        let config = default_config(&self.knobs(recipe)?).unwrap_or_default();
+        Ok(Lab { setup: recipe.setup(&self.study.registry, Device::Cpu)?, config, data: Arc::new(data) })
+    }
+
+    /// Two arms on this track, with all that the report says about the track and the machine.
+    pub(super) fn experiment(&self, baseline: Arm, idea: Arm) -> Experiment {
+        let (study, info) = (self.study, self.task.info());
+        let mut experiment = Experiment::new(info.name(), info.metric().direction(), baseline, idea)
+            .with_model(&self.common.model)
+            .with_metric(info.metric().name())
+            .with_references(info.references().clone())
+            .with_shared_ideas(study.shared.clone())
+            .with_scale(study.scale)
+            .with_device(format!("{}: {}", study.hardware, processor(study.hardware).unwrap_or("unknown".to_owned())))
+            .with_version("libtorch", LIBTORCH_VERSION);
+        if let Ok(digest) = bench_core::executable_digest() {
+            experiment = experiment.with_version("code", &digest[..CODE_VERSION_LENGTH]);
+        }
+        if info.is_finite() {
+            experiment = experiment.with_finite_data();
+        }
+        match &self.common.source {
+            Source::Track(name) if study.registry.tasks.is_stock(name) => experiment,
+            Source::Track(_) => experiment.with_custom_track(self.task.source_file(), info.domain()),
+            Source::File(file) => {
+                experiment.with_custom_track(Some(info.name()), None).with_version("data", &file.fingerprint)
+            }
+        }
+    }
+}
+
+fn default_config(knobs: &[Knob]) -> Option<Config> {
+    knobs.iter().try_fold(Config::default(), |config, knob| Some(config.with(knob.name(), knob.default_value()?)))
+}

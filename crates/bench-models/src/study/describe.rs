@@ -1,0 +1,54 @@
+//! Turns an idea's claims into an experiment: its arms, ablations, predictions and math checks.
+
+use bench_core::{Arm, Control, Experiment, Fault};
+
+use super::bench::Bench;
+use crate::engine::{Probing, Recipe, with_libtorch};
+use crate::{About, Error, Idea, Result};
+
+pub(super) fn experiment(bench: &Bench, idea: &dyn Idea) -> Result<Experiment> {
+    let about = idea.about();
+    let recipe = bench.recipe(Some(&about.name));
+    let controls = |control: Control| about.predictions.iter().any(|prediction| *prediction.control() == control);
+
+    let mut baseline = bench.baseline_arm()?;
+    if controls(Control::Baseline) {
+        baseline = probed(baseline, &bench.baseline(), &about, false, false)?;
+    }
+    let mut arm = bench.arm(&about.name, &recipe)?;
+    if !about.predictions.is_empty() {
+        arm = probed(arm, &recipe, &about, true, controls(Control::Untrained))?;
+    }
+    let mut experiment = bench.experiment(baseline, arm);
+
+    let mut ablations = Vec::new();
+    for prediction in &about.predictions {
+        if let Control::Ablation(name) = prediction.control()
+            && !ablations.contains(&name)
+        {
+            ablations.push(name);
+            let recipe = Recipe { ablation: Some(name.clone()), ..recipe.clone() };
+            experiment = experiment.with_ablation(probed(bench.arm(name, &recipe)?, &recipe, &about, true, false)?);
+        }
+        experiment = experiment.with_prediction(prediction.clone());
+    }
+
+    let lab = bench.lab(&recipe)?;
+    let checks = with_libtorch(|| Fault::catch(|| idea.math_checks(&lab))).unwrap_or_else(|fault| Err(fault.into()));
+    let checks = checks.map_err(|error| Error::other(format!("the math checks of {} failed: {error}", about.name)))?;
+    experiment = checks.into_iter().fold(experiment, Experiment::with_math_check);
+
+    // The justification is written for the idea's own track, and would be untrue of another.
+    if about.track.as_deref().unwrap_or("tabular") == bench.task.info().name() {
+        experiment = about.justification.iter().fold(experiment, Experiment::with_justification);
+    }
+    Ok(about.limitations.iter().fold(experiment, Experiment::with_limitation))
+}
+
+fn probed(arm: Arm, recipe: &Recipe, about: &About, has_idea: bool, untrained: bool) -> Result<Arm> {
+    let probing = |rehearsal| {
+        let probing = Probing { idea: about.name.clone(), has_idea, untrained, rehearsal };
+        Recipe { probing: Some(probing), ..recipe.clone() }.to_value()
+    };
+    Ok(arm.with_probing(probing(false)?, probing(true)?))
+}

@@ -1,0 +1,101 @@
+//! A track made trainable.
+
+use bench_core::Knob;
+use bench_tracks::{DataTrack, Dynamics, Metric, Sequence, Tabular, Track, Vision};
+use tch::{Kind, Tensor};
+
+use crate::error::expect_shape;
+use crate::{Batch, Result, Run, ops};
+
+/// How both arms train on a track. A custom track is a `Task`, which keeps the baseline free of the
+/// idea's code. Every method has a default, so `impl Task for MyTrack {}` is enough to begin with.
+pub trait Task: Track {
+    /// The name of the default model. With `None` it follows from an example's shape: `mlp_tiny` for
+    /// features and images, `rnn_small` for sequences.
+    fn model(&self) -> Option<&str> {
+        None
+    }
+
+    /// Knobs of both arms. They add to, or take the place of, `lr`, `epochs`, `batch_size` and `weight_decay`.
+    fn knobs(&self) -> Vec<Knob> {
+        Vec::new()
+    }
+
+    /// Prepares a training batch, before any idea sees it.
+    fn prepare(&self, batch: Batch, run: &mut Run) -> Result<Batch> {
+        let _ = run;
+        Ok(batch)
+    }
+
+    /// Replaces the training loss, which is cross-entropy for an error rate and otherwise the mean
+    /// squared error. Both tensors are `[batch, outputs]`.
+    fn loss(&self, outputs: &Tensor, targets: &Tensor) -> Result<Option<Tensor>> {
+        let _ = (outputs, targets);
+        Ok(None)
+    }
+
+    /// The source file, for the report's `custom_track`: `Some(file!())`.
+    fn source_file(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// The knobs of both arms: those that the trainer itself reads, and the task's own.
+pub(crate) fn knobs(task: &dyn Task) -> Vec<Knob> {
+    let training = vec![
+        Knob::log("lr", [0.001, 0.003, 0.01]),
+        Knob::integer("epochs", [15]).within(1.0, 1e6),
+        Knob::integer("batch_size", [64]).within(1.0, 1e9),
+        Knob::fixed("weight_decay", 0.0).within(0.0, f64::INFINITY),
+    ];
+    overridden(training, task.knobs())
+}
+
+/// `knobs` with each of `more` added, in place of any of the same name.
+pub(crate) fn overridden(mut knobs: Vec<Knob>, more: Vec<Knob>) -> Vec<Knob> {
+    for knob in more {
+        match knobs.iter_mut().find(|known| known.name() == knob.name()) {
+            Some(known) => *known = knob,
+            None => knobs.push(knob),
+        }
+    }
+    knobs
+}
+
+/// The task's loss for `[batch, outputs]` tensors.
+pub(crate) fn loss(task: &dyn Task, metric: Metric, outputs: &Tensor, targets: &Tensor) -> Result<Tensor> {
+    expect_shape(outputs, &targets.size(), || "the model's output".to_owned())?;
+    if let Some(loss) = task.loss(outputs, targets)? {
+        expect_shape(&loss, &[], || "the task's loss".to_owned())?;
+        return Ok(loss);
+    }
+    Ok(match metric {
+        Metric::ErrorRate => {
+            let log_likelihood = outputs.f_log_softmax(-1, Kind::Float)?.f_mul(targets)?.f_sum(Kind::Float)?;
+            log_likelihood.f_mul_scalar(-1.0 / targets.size()[0] as f64)?
+        }
+        _ => ops::mse(outputs, targets)?,
+    })
+}
+
+impl Task for Tabular {
+    fn knobs(&self) -> Vec<Knob> {
+        vec![Knob::log("lr", [0.001, 0.003, 0.009])]
+    }
+}
+
+impl Task for Dynamics {}
+
+impl Task for Sequence {
+    fn model(&self) -> Option<&str> {
+        Some("transformer_tiny")
+    }
+}
+
+impl Task for Vision {
+    fn model(&self) -> Option<&str> {
+        Some("cnn_small")
+    }
+}
+
+impl Task for DataTrack {}

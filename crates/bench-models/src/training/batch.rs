@@ -1,0 +1,84 @@
+//! Examples as tensors.
+
+use bench_tracks::{Dataset, Split, Targets};
+use tch::{Device, Tensor};
+
+use crate::error::expect_shape;
+use crate::nn::tensor_of;
+use crate::{Error, Result, Shape};
+
+/// Some examples with their targets.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// `[batch, ..input]`.
+    pub inputs: Tensor,
+    /// `[batch, outputs]`: the values to predict or, for classes, one-hot rows that a hook may soften.
+    pub targets: Tensor,
+}
+
+impl Batch {
+    /// A batch of these tensors.
+    pub fn new(inputs: Tensor, targets: Tensor) -> Self {
+        Self { inputs, targets }
+    }
+
+    /// The number of examples.
+    pub fn size(&self) -> i64 {
+        if self.inputs.defined() { self.inputs.size().first().copied().unwrap_or(0) } else { 0 }
+    }
+
+    pub(super) fn expect(&self, shape: &Shape, maker: &str) -> Result<()> {
+        let size = self.size().max(1);
+        expect_shape(&self.inputs, &[&[size], &shape.input[..]].concat(), || {
+            format!("the batch of inputs from {maker}")
+        })?;
+        expect_shape(&self.targets, &[size, shape.outputs], || format!("the batch of targets from {maker}"))
+    }
+}
+
+/// Makes tensors from one split. Each is a new copy, so no hook can alter the data of a later run.
+pub(crate) struct Examples<'a> {
+    data: &'a Dataset,
+    split: &'a Split,
+    device: Device,
+}
+
+impl<'a> Examples<'a> {
+    pub(crate) fn new(data: &'a Dataset, split: &'a Split, device: Device) -> Self {
+        Self { data, split, device }
+    }
+
+    pub(crate) fn batch(&self, rows: &[usize]) -> Result<Batch> {
+        Ok(Batch { inputs: self.inputs(rows)?, targets: self.targets(rows)? })
+    }
+
+    pub(crate) fn inputs(&self, rows: &[usize]) -> Result<Tensor> {
+        let inputs = self.split.inputs();
+        let values = inputs.as_slice().ok_or_else(|| Error::other("a split's inputs are not in C order"))?;
+        let width = values.len() / self.split.len();
+        let mut gathered = Vec::with_capacity(rows.len() * width);
+        rows.iter().for_each(|row| gathered.extend_from_slice(&values[row * width..][..width]));
+        let shape: Vec<i64> = [rows.len()].iter().chain(&inputs.shape()[1..]).map(|&size| size as i64).collect();
+        tensor_of(&gathered, &shape, self.device)
+    }
+
+    fn targets(&self, rows: &[usize]) -> Result<Tensor> {
+        let width = self.split.targets().width();
+        let mut gathered = vec![0.0; rows.len() * width];
+        for (target, &row) in gathered.chunks_mut(width).zip(rows) {
+            match self.split.targets() {
+                Targets::Classes { labels, .. } => target[labels[row] as usize] = 1.0,
+                Targets::Values(values) => {
+                    for (column, target) in target.iter_mut().enumerate() {
+                        let value = values[[row, column]];
+                        *target =
+                            self.data.output_scaling().map_or(value, |(mean, sd)| (value - mean[column]) / sd[column]);
+                    }
+                }
+                _ => return Err(Error::other("this kind of target cannot be trained on")),
+            }
+        }
+        tensor_of(&gathered, &[rows.len() as i64, width as i64], self.device)
+    }
+}

@@ -1,0 +1,52 @@
+//! Shares the parameters out among the optimisers.
+
+use tch::Tensor;
+
+use super::stack::conflict;
+use super::{Parameters, Stack};
+use crate::{Adam, Error, Optimizer, Result, Run, Update};
+
+/// Each optimiser, with the indices of its parameters.
+pub(super) struct Blocks(Vec<(Box<dyn Optimizer>, Vec<usize>)>);
+
+impl Blocks {
+    pub(super) fn new(stack: &mut Stack, parameters: &Parameters, run: &Run) -> Result<Self> {
+        let mut owners: Vec<Option<&str>> = vec![None; parameters.names.len()];
+        let main = stack.sole("optimiser", |hooks| hooks.optimizer(run))?;
+        let mut blocks = Vec::new();
+        for (idea, hooks) in &mut stack.0 {
+            for (block, optimizer) in hooks.block_optimizers(run)? {
+                let within =
+                    |name: &str| name.strip_prefix(&block).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+                let members: Vec<_> = (0..owners.len()).filter(|&index| within(&parameters.names[index])).collect();
+                if members.is_empty() {
+                    let (model, names) = (run.model(), parameters.names.join(", "));
+                    return Err(Error::unfit(format!(
+                        "{idea} optimises the block `{block}`, and {model} has only: {names}"
+                    )));
+                }
+                for &index in &members {
+                    if let Some(first) = owners[index].replace(idea) {
+                        return Err(conflict(&format!("optimiser of {}", parameters.names[index]), first, idea));
+                    }
+                }
+                blocks.push((optimizer, members));
+            }
+        }
+        let rest = (0..owners.len()).filter(|&index| owners[index].is_none()).collect();
+        blocks.push((main.map_or_else(|| Box::new(Adam::default()) as _, |(_, optimizer)| optimizer), rest));
+        Ok(Self(blocks))
+    }
+
+    pub(super) fn step(&mut self, parameters: &Parameters, gradients: &[Tensor], rate: f64, decay: f64) -> Result<()> {
+        let _no_grad = tch::no_grad_guard();
+        let entry = |&index: &usize| (parameters.names[index].as_str(), &parameters.tensors[index], &gradients[index]);
+        self.0.iter_mut().try_for_each(|(optimizer, members)| {
+            optimizer.step(&Update {
+                entries: members.iter().map(entry).collect(),
+                learning_rate: rate,
+                weight_decay: decay,
+            })
+        })
+    }
+}

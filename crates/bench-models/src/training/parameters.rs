@@ -1,0 +1,63 @@
+//! A model's trained tensors.
+
+use tch::Tensor;
+
+use crate::error::expect_shape;
+use crate::{Error, Result};
+
+/// A model's parameters, in the order in which it made them.
+#[derive(Debug, Default)]
+pub struct Parameters {
+    pub(crate) names: Vec<String>,
+    pub(crate) tensors: Vec<Tensor>,
+}
+
+impl Parameters {
+    /// Their full names, such as `fc1.weight`.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Their tensors, in the same order.
+    pub fn tensors(&self) -> &[Tensor] {
+        &self.tensors
+    }
+
+    /// The parameter of this name.
+    pub fn get(&self, name: &str) -> Result<&Tensor> {
+        let index = self.names.iter().position(|known| known == name);
+        index
+            .map(|index| &self.tensors[index])
+            .ok_or_else(|| Error::unknown("parameter", name, self.names.iter().map(String::as_str)))
+    }
+
+    /// Copies of the present values, outside the graph of gradients.
+    pub fn snapshot(&self) -> Result<Vec<Tensor>> {
+        self.tensors.iter().map(|tensor| Ok(tensor.f_detach()?.f_alias_copy()?)).collect()
+    }
+
+    /// Overwrites every parameter, with a tensor of its own shape.
+    pub fn assign(&self, values: &[Tensor]) -> Result<()> {
+        self.expect_like(values, "value")?;
+        let _no_grad = tch::no_grad_guard();
+        self.tensors.iter().zip(values).try_for_each(|(tensor, value)| Ok(tensor.shallow_clone().f_copy_(value)?))
+    }
+
+    pub(crate) fn expect_like(&self, others: &[Tensor], what: &str) -> Result<()> {
+        if others.len() != self.tensors.len() {
+            return Err(Error::other(format!(
+                "{} parameters need a {what} each, and got {}",
+                self.tensors.len(),
+                others.len()
+            )));
+        }
+        let mut triples = self.names.iter().zip(&self.tensors).zip(others);
+        triples.try_for_each(|((name, tensor), other)| {
+            expect_shape(other, &tensor.size(), || format!("the {what} for {name}"))
+        })
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        self.tensors.iter().map(|tensor| tensor.numel() as u64).sum()
+    }
+}

@@ -1,0 +1,100 @@
+//! One training step.
+
+use tch::Tensor;
+
+use super::stack::transform_inputs;
+use super::{Batch, Parameters, Pass, Training};
+use crate::error::expect_shape;
+use crate::{Result, Run, ops};
+
+/// A whole step, in place of "one gradient, one update". A closure from `&mut Step` to `Result<()>` is one.
+pub trait Stepper {
+    /// Takes one step on the batch.
+    fn step(&mut self, step: &mut Step) -> Result<()>;
+}
+
+impl<F: FnMut(&mut Step) -> Result<()>> Stepper for F {
+    fn step(&mut self, step: &mut Step) -> Result<()> {
+        self(step)
+    }
+}
+
+/// What a step is made of. The losses and optimisers of stacked ideas apply here too.
+pub struct Step<'a> {
+    pub(super) training: &'a mut Training,
+    pub(super) batch: Batch,
+    pub(super) rate: f64,
+    /// The step's first loss, for the learning curve.
+    pub(super) first_loss: Option<f64>,
+}
+
+impl Step<'_> {
+    /// The batch of this step.
+    pub fn batch(&self) -> &Batch {
+        &self.batch
+    }
+
+    /// The model's parameters.
+    pub fn parameters(&self) -> &Parameters {
+        &self.training.network.parameters
+    }
+
+    /// The learning rate of this step, after any schedule.
+    pub fn learning_rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// The run, with its knobs and random streams.
+    pub fn run(&mut self) -> &mut Run {
+        &mut self.training.run
+    }
+
+    /// The training loss on the step's batch at the present weights. Each call is one pass.
+    pub fn loss(&mut self) -> Result<Tensor> {
+        self.loss_on(Batch::new(self.batch.inputs.shallow_clone(), self.batch.targets.shallow_clone()))
+    }
+
+    /// The training loss on another batch, such as a part of this one.
+    pub fn loss_on(&mut self, batch: Batch) -> Result<Tensor> {
+        let Training { stack, network, task, metric, run, passes, .. } = &mut *self.training;
+        let batch = Batch::new(transform_inputs(&mut stack.0, batch.inputs, run)?, batch.targets);
+        *passes += 1;
+        let outputs = network.forward(&batch.inputs, run)?;
+        let mut pass = Pass { batch, outputs, network, task: task.as_ref(), metric: *metric, run, passes };
+        let mut loss = match stack.sole("loss", |hooks| hooks.loss(&mut pass))? {
+            Some((idea, loss)) => expect_shape(&loss, &[], || format!("the loss from {idea}")).map(|()| loss)?,
+            None => pass.task_loss()?,
+        };
+        for (idea, hooks) in &mut stack.0 {
+            if let Some(penalty) = hooks.penalty(&mut pass)? {
+                expect_shape(&penalty, &[], || format!("the penalty from {idea}"))?;
+                loss = loss.f_add(&penalty)?;
+            }
+        }
+        if self.first_loss.is_none() {
+            self.first_loss = Some(loss.f_double_value(&[])?);
+        }
+        Ok(loss)
+    }
+
+    /// The gradient of `loss` for each parameter; zeros for one that it does not depend on.
+    pub fn gradients(&self, loss: &Tensor) -> Result<Vec<Tensor>> {
+        Ok(ops::gradients(loss, &self.parameters().tensors)?)
+    }
+
+    /// Has the optimisers take a step with these gradients, one for each parameter.
+    pub fn apply(&mut self, gradients: &[Tensor]) -> Result<()> {
+        self.parameters().expect_like(gradients, "gradient")?;
+        self.update(gradients)
+    }
+
+    fn update(&mut self, gradients: &[Tensor]) -> Result<()> {
+        let Training { blocks, network, weight_decay, .. } = &mut *self.training;
+        blocks.step(&network.parameters, gradients, self.rate, *weight_decay)
+    }
+
+    pub(super) fn take_plain(&mut self) -> Result<()> {
+        let loss = self.loss()?;
+        self.update(&self.gradients(&loss)?)
+    }
+}
