@@ -1,0 +1,73 @@
+//! `ideabench calibrate`.
+
+use bench_core::{Calibration, Protocol, Rate};
+use bench_models::Study;
+
+use crate::app::App;
+use crate::console::{table, wrap};
+use crate::error::{Error, Result, Status};
+use crate::progress;
+use crate::protocol_args::ProtocolArgs;
+use crate::stand_args::StandArgs;
+use crate::study_args::StudyArgs;
+
+#[derive(clap::Args)]
+#[command(mut_arg("fresh", |arg| arg.hide(true)))]
+#[command(mut_arg("first_seed", |arg| arg.help("Begin at seed K [default: 500000000]")))]
+pub(crate) struct Args {
+    /// The track [default: tabular]
+    #[arg(long, value_name = "T")]
+    track: Option<String>,
+    /// Whole studies of each kind
+    #[arg(long, value_name = "N", default_value_t = 40)]
+    trials: usize,
+    /// Print one JSON value and nothing else
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    study: StudyArgs,
+    #[command(flatten)]
+    protocol: ProtocolArgs,
+    #[command(flatten)]
+    stand: StandArgs,
+}
+
+pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
+    let stand = args.study.stand(app, &args.stand)?;
+    let study = args.track.iter().fold(args.study.study(app)?, Study::track);
+    let (arms, options) = (study.calibration_arms().map_err(Error::other)?, args.protocol.options(Protocol::Strict));
+    let calibration = progress::watch(stand, |stand| stand.calibrate(&arms, &options, args.trials)).0?;
+    if args.json { app.console.print_json(&calibration) } else { app.console.print(summary(&calibration)) }?;
+    Ok(Status::Done)
+}
+
+fn summary(calibration: &Calibration) -> String {
+    let percent = |share: f64| format!("{:.1}%", 100.0 * share);
+    let row = |name: &str, rate: &Rate, aim: &str| {
+        let interval = format!("{} to {}", percent(rate.ci.low.unwrap_or(0.0)), percent(rate.ci.high.unwrap_or(1.0)));
+        vec![
+            name.to_owned(),
+            format!("{} of {}", rate.significant, rate.trials),
+            percent(rate.rate),
+            interval,
+            aim.to_owned(),
+        ]
+    };
+    let at_most = format!("at most {}", percent(calibration.alpha));
+    let rows = [
+        ["", "significant", "rate", "95% interval", "should be"].map(String::from).to_vec(),
+        row("A/A: other initial weights", &calibration.aa, &at_most),
+        row("placebo: learning rate × 0.5 to 2", &calibration.placebo, &at_most),
+        row("real gain: twice the data", &calibration.gain, "high"),
+    ];
+    let too_high = [&calibration.aa, &calibration.placebo].iter().any(|rate| rate.ci.low > Some(calibration.alpha));
+    let conclusion = match too_high {
+        true => "It gives false verdicts more often than it claims.",
+        false => "These trials do not show more false verdicts than it claims; the intervals say what they rule out.",
+    };
+    format!(
+        "{}\n\n{}\n\n{conclusion}",
+        wrap("", &format!("{} on {}", calibration.protocol, calibration.track)),
+        table(&rows)
+    )
+}

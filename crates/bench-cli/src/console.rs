@@ -1,0 +1,75 @@
+//! Standard output, and plain text for a terminal.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsFd;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+const WIDEST: usize = 100;
+
+/// The only way to standard output. Whatever else prints there, an idea say, lands on standard error.
+pub(crate) struct Console {
+    stdout: File,
+}
+
+impl Console {
+    pub(crate) fn take() -> Result<Self> {
+        let take = || -> io::Result<Self> {
+            let stdout = io::stdout().as_fd().try_clone_to_owned()?.into();
+            rustix::stdio::dup2_stdout(io::stderr())?;
+            Ok(Self { stdout })
+        };
+        take().map_err(Error::Stdout)
+    }
+
+    /// Writes `text` and ends the line. A reader that has left, as `head` does, is no error.
+    pub(crate) fn print(&self, text: impl std::fmt::Display) -> Result<()> {
+        let text = text.to_string();
+        match (&self.stdout).write_all(format!("{}\n", text.trim_end_matches('\n')).as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Stdout(error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn print_json(&self, value: &impl Serialize) -> Result<()> {
+        self.print(serde_json::to_string_pretty(value).map_err(Error::other)?)
+    }
+}
+
+/// Writes a line to standard error.
+pub(crate) fn note(text: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// `text` with control characters made visible, so that a name cannot steer the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Standard output is out of reach by now, so this is the width of the terminal at standard error.
+fn width() -> usize {
+    terminal_size::terminal_size_of(io::stderr()).map_or(WIDEST, |(columns, _)| usize::from(columns.0).min(WIDEST))
+}
+
+/// A paragraph that begins with `label`, and whose later lines are indented as far.
+pub(crate) fn wrap(label: &str, text: &str) -> String {
+    let indent = " ".repeat(label.chars().count());
+    let options = textwrap::Options::new(width()).initial_indent(label).subsequent_indent(&indent).break_words(false);
+    textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+}
+
+/// Rows in aligned columns, indented by two spaces.
+pub(crate) fn table(rows: &[Vec<String>]) -> String {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells: String = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:<width$}")).collect();
+        cells.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

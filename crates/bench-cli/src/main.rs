@@ -1,0 +1,5 @@
+//! The `ideabench` program.
+
+fn main() -> std::process::ExitCode {
+    bench_cli::stock_main()
+}

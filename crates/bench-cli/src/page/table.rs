@@ -1,0 +1,66 @@
+//! The tables of a study's page.
+
+use bench_core::reports::{ArmCost, Chosen, figure};
+
+use super::findings::Findings;
+use super::words::{duration, grouped, plain, signed};
+
+/// Pairs listed on the page. The JSON has them all.
+const MOST_PAIRS: usize = 100;
+
+pub(super) struct Table {
+    pub(super) head: Vec<String>,
+    pub(super) rows: Vec<Vec<String>>,
+    pub(super) note: String,
+}
+
+/// What each arm took. A measure that the trainer did not report is left out.
+pub(super) fn cost(findings: &Findings) -> Option<Table> {
+    let cost = findings.bench.cost.as_ref()?;
+    let count = |number: f64| grouped(number as u64);
+    let row = |label: &str, measure: fn(&ArmCost) -> f64, text: fn(f64) -> String| {
+        let (baseline, idea) = (measure(&cost.baseline), measure(&cost.idea));
+        let ratio = if baseline > 0.0 { format!("{:.2}×", idea / baseline) } else { String::new() };
+        (baseline > 0.0 || idea > 0.0).then(|| vec![label.to_owned(), text(baseline), text(idea), ratio])
+    };
+    let rows = [
+        row("Parameters", |arm| arm.parameters as f64, count),
+        row("Forward passes a run", |arm| arm.passes_per_run as f64, count),
+        row("Time a run", |arm| arm.seconds_per_run, duration),
+        row("Runs, with tuning", |arm| arm.runs as f64, count),
+        row("Time, with tuning", |arm| arm.seconds, duration),
+    ];
+    let [baseline, idea] = findings.names();
+    let took = |seconds| format!("The study took {}. Times include runs reused from the store.", duration(seconds));
+    Some(Table {
+        head: ["", baseline, idea, "ratio"].map(str::to_owned).to_vec(),
+        rows: rows.into_iter().flatten().collect(),
+        note: findings.bench.runtime_sec.map(took).unwrap_or_default(),
+    })
+}
+
+/// Each pair's scores, and the values that its searches chose.
+pub(super) fn pairs(findings: &Findings) -> Table {
+    let (bench, [baseline, idea]) = (findings.bench, findings.names());
+    let knobs = if bench.pairs.is_some() { findings.tuned_knobs() } else { Vec::new() };
+    let score = |score: f64, run: Option<&Chosen>| {
+        format!("{}{}", figure(score), if run.is_some_and(|run| run.failed) { " (failed)" } else { "" })
+    };
+    let config = |run: Option<&Chosen>| {
+        let setting = |knob: &&str| Some(format!("{knob}={}", plain(run?.cfg.get(*knob)?)));
+        knobs.iter().filter_map(setting).collect::<Vec<_>>().join(" ")
+    };
+    let row = |(index, (&baseline, &idea)): (usize, (&f64, &f64))| {
+        let runs = findings.pair(index).map_or([None; 2], |pair| [Some(&pair.baseline), Some(&pair.idea)]);
+        let label = findings.seed(index).unwrap_or(index as u64 + 1).to_string();
+        let mut cells = vec![label, score(baseline, runs[0]), score(idea, runs[1]), signed(idea - baseline)];
+        cells.extend(runs.into_iter().filter(|_| !knobs.is_empty()).map(config));
+        cells
+    };
+    let first = if bench.seeds.is_some() { "seed" } else { "pair" };
+    let mut head = [first, baseline, idea, "difference"].map(str::to_owned).to_vec();
+    head.extend([baseline, idea].iter().filter(|_| !knobs.is_empty()).map(|name| format!("{name} chose")));
+    let scores = bench.baseline.full.per_seed.iter().zip(&bench.idea.scores.per_seed);
+    let note = (scores.len() > MOST_PAIRS).then(|| format!("These are the first {MOST_PAIRS}. The JSON has them all."));
+    Table { head, rows: scores.enumerate().take(MOST_PAIRS).map(row).collect(), note: note.unwrap_or_default() }
+}

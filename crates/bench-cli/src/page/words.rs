@@ -1,0 +1,119 @@
+//! Numbers and names as the page words them.
+
+use bench_core::reports::{ConfidenceInterval, MetricDirection, Verdict, figure};
+use serde_json::Value;
+
+/// A mean difference and its interval: in percent of the baseline's mean, or in the metric's units if that is zero.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effect {
+    pub(super) mean: f64,
+    /// `None` if unbounded.
+    pub(super) low: Option<f64>,
+    pub(super) high: Option<f64>,
+    pub(super) is_percent: bool,
+    factor: f64,
+}
+
+impl Effect {
+    /// Idea minus baseline.
+    pub(super) fn new(delta_mean: f64, ci: Option<&ConfidenceInterval>, baseline_mean: f64) -> Self {
+        let per_cent = 100.0 / baseline_mean.abs();
+        let is_percent = (delta_mean * per_cent).is_finite();
+        let factor = if is_percent { per_cent } else { 1.0 };
+        let [low, high] = ci.map_or([None; 2], |ci| [ci.low, ci.high]).map(|end| end.map(|end| end * factor));
+        Self { mean: delta_mean * factor, low, high, is_percent, factor }
+    }
+
+    /// The same effect, signed so that positive is better.
+    pub(super) fn as_gain(self, direction: MetricDirection) -> Self {
+        if direction == MetricDirection::HigherIsBetter {
+            return self;
+        }
+        let [low, high] = [self.high, self.low].map(|end| end.map(|end| -end));
+        Self { mean: -self.mean, low, high, factor: -self.factor, ..self }
+    }
+
+    /// A difference of scores on this effect's scale.
+    pub(super) fn scaled(&self, difference: f64) -> f64 {
+        difference * self.factor
+    }
+
+    /// The mean and the ends that are bounded.
+    pub(super) fn values(&self) -> impl Iterator<Item = f64> + use<> {
+        [Some(self.mean), self.low, self.high].into_iter().flatten()
+    }
+
+    pub(super) fn size(&self) -> String {
+        self.text(self.mean)
+    }
+
+    pub(super) fn interval(&self) -> String {
+        match self.low.zip(self.high) {
+            Some((low, high)) => format!("{} to {}", self.text(low), self.text(high)),
+            None => "unbounded".to_owned(),
+        }
+    }
+
+    fn text(&self, value: f64) -> String {
+        match value.abs() {
+            _ if !self.is_percent => signed(value),
+            size if (0.1..1e4).contains(&size) => format!("{value:+.1}%").replace('-', "−"),
+            _ => format!("{}%", signed(format!("{value:.1e}").parse().unwrap_or(value))),
+        }
+    }
+}
+
+pub(super) fn signed(value: f64) -> String {
+    let sign = match value {
+        0.0 => "",
+        ..0.0 => "−",
+        _ => "+",
+    };
+    format!("{sign}{}", figure(value.abs()))
+}
+
+/// An interval's confidence level, such as `95%`.
+pub(super) fn level(ci: Option<&ConfidenceInterval>) -> String {
+    format!("{}%", figure(100.0 * ci.map_or(0.95, |ci| ci.level)))
+}
+
+/// A count with its noun, such as `1 pair` or `10,000 pairs`.
+pub(super) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count as u64), if count == 1 { one } else { many })
+}
+
+pub(super) fn grouped(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
+
+pub(super) fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1.0 => format!("{:.1} ms", seconds * 1e3),
+        ..120.0 => format!("{seconds:.1} s"),
+        ..7200.0 => format!("{:.1} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
+}
+
+/// A JSON value without its quotes or surplus digits.
+pub(super) fn plain(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::String(text), _) => text.clone(),
+        (_, Some(number)) if value.is_f64() => figure(number),
+        _ => value.to_string(),
+    }
+}
+
+/// At most `room` characters of `text`.
+pub(super) fn shortened(text: &str, room: usize) -> String {
+    if text.chars().count() <= room { text.to_owned() } else { text.chars().take(room - 1).chain(['…']).collect() }
+}
+
+/// The stylesheet's class for a verdict, and a sign that says the same without colour.
+pub(super) fn tone(verdict: Verdict) -> (&'static str, &'static str) {
+    match verdict {
+        Verdict::Better => ("good", "✓"),
+        Verdict::Worse => ("bad", "✕"),
+        Verdict::NoEffect => ("neutral", "–"),
+    }
+}

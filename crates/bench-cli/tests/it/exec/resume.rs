@@ -1,0 +1,77 @@
+//! Runs are reused only with `--resume`, and only those of the latest start.
+
+use super::{ARMS, FIXED, Project, TRAIN, TUNED};
+
+const RAISE_LOSS: &str = r#"set -- "$1" "$2" "$(($1 - 10))""#;
+
+#[test]
+fn only_resume_reuses_runs() {
+    let project = Project::new();
+    project.study(&format!("{FIXED} --max-runs 5")).assert_failed(&["--resume"]);
+    let resumed = project.study(&format!("{FIXED} --resume"));
+    assert_eq!(project.calls(), 16);
+    assert_eq!(project.study(FIXED).pairs(), resumed.pairs());
+    assert_eq!(project.calls(), 32);
+}
+
+#[test]
+fn a_first_start_reports_no_reuse() {
+    let ended = Project::new().run(&format!("exec {ARMS} {TUNED} --seeds 1"));
+    assert!(ended.stdout.contains(" 0 runs reused"), "{}", ended.stdout);
+}
+
+#[test]
+fn runs_from_before_an_unseen_edit_never_come_back() {
+    let (project, undisturbed) = (Project::new(), Project::new());
+    let before = project.study(FIXED).pairs();
+    [&project, &undisturbed].iter().for_each(|project| project.write("before", RAISE_LOSS));
+    project.study(&format!("{FIXED} --max-runs 3")).assert_failed(&["--max-runs"]);
+    let after = project.study(&format!("{FIXED} --resume")).pairs();
+    assert_eq!(after, undisturbed.study(FIXED).pairs());
+    assert_ne!(after, before);
+    assert_eq!(project.calls(), 32);
+}
+
+#[test]
+fn an_edited_script_cannot_be_resumed_until_the_edit_is_undone() {
+    let project = Project::new();
+    project.study(FIXED).json();
+    project.write("train.sh", &format!("{RAISE_LOSS}\n{TRAIN}"));
+    project.study(&format!("{FIXED} --resume")).assert_failed(&["train.sh has changed"]);
+    project.write("train.sh", TRAIN);
+    project.study(&format!("{FIXED} --resume")).json();
+    assert_eq!(project.calls(), 16);
+}
+
+#[test]
+fn an_edit_during_the_study_is_pointed_out() {
+    let project = Project::new();
+    project.write("before", "echo >>train.sh");
+    assert!(project.study(FIXED).stderr.contains("train.sh changed during the study"));
+}
+
+#[test]
+fn a_dry_run_or_a_refused_start_leaves_the_study_resumable() {
+    let project = Project::new();
+    project.study(FIXED).json();
+    project.study(&format!("{FIXED} --dry-run")).json();
+    project.study(&format!("{FIXED} --seeds 0")).assert_failed(&["--seeds"]);
+    project.study(&format!("{FIXED} --resume")).json();
+    assert_eq!(project.calls(), 16);
+}
+
+#[test]
+fn a_confirmation_resumes_on_its_own_seeds() {
+    let project = Project::new();
+    project.study(&format!("{FIXED} --fresh --max-runs 5")).assert_failed(&["--max-runs"]);
+    let pairs = project.study(&format!("{FIXED} --fresh --resume")).pairs();
+    assert_eq!((pairs[0]["seed"].as_u64(), project.calls()), (Some(1_000_000), 2 * pairs.len()));
+}
+
+#[test]
+fn a_run_stored_with_no_validation_score_is_not_taken_for_a_diverged_one() {
+    let project = Project::new();
+    project.write("before", r#"echo "{\"test\": $1}"; exit"#);
+    project.study(FIXED).json();
+    project.study(&format!("{FIXED} --protocol classic --resume")).assert_failed(&["no \"val\" score"]);
+}

@@ -1,0 +1,10 @@
+//! Tests of the command line, which run the real programs in scratch folders.
+
+#[cfg(feature = "torch")]
+mod data;
+mod exec;
+mod judges;
+mod new;
+mod page;
+#[cfg(feature = "torch")]
+mod training;

@@ -1,0 +1,40 @@
+//! Short studies, and ideas whose training is swapped for another.
+
+use bench_cli::bench_models::{Protocol, Report};
+use bench_cli::prelude::*;
+
+/// An idea with its own claims, checks and probes, which trains with other hooks.
+pub struct Rewired<I>(pub I, pub fn(&Run) -> Result<Box<dyn Hooks>>);
+
+impl<I: Idea> Idea for Rewired<I> {
+    fn about(&self) -> About {
+        self.0.about()
+    }
+
+    fn start(&self, run: &Run) -> Result<Box<dyn Hooks>> {
+        self.1(run)
+    }
+
+    fn math_checks(&self, lab: &Lab) -> Result<Vec<MathCheck>> {
+        self.0.math_checks(lab)
+    }
+
+    fn probe(&self, subject: &mut Subject) -> Result<Probes> {
+        self.0.probe(subject)
+    }
+}
+
+/// A study with no tuning. It is an error if a math check fails.
+pub fn quick_run(idea: impl Into<Registry>, seeds: usize, epochs: u32) -> Result<Report> {
+    Study::new(idea).run(&Options::default().protocol(Protocol::Fixed).seeds(seeds).set(format!("epochs={epochs}")))
+}
+
+#[track_caller]
+pub fn assert_fails(idea: impl Into<Registry>, check: &str) {
+    let error = quick_run(idea, 1, 1).expect_err("the broken idea was judged").to_string();
+    assert!(error.contains(&format!("math check `{check}` failed")), "{error}");
+}
+
+pub fn is_confirmed(idea: impl Into<Registry>) -> bool {
+    quick_run(idea, 8, 10).unwrap().bench_report.mechanism_signature.unwrap().confirmed.unwrap()
+}
