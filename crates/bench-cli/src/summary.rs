@@ -109,6 +109,7 @@ fn pairs(bench: &BenchReport) -> String {
     }
     match differences.len().saturating_sub(PAIRS_SHOWN) {
         0 => table(&rows),
+        1 => format!("{}\n  and 1 more pair in the report", table(&rows)),
         more => format!("{}\n  and {more} more pairs in the report", table(&rows)),
     }
 }
