@@ -100,9 +100,8 @@ impl StudyArgs {
     }
 
     /// A `run` command for one idea on one track, with these options and without the protocol's.
-    pub(crate) fn command(&self, idea: Option<&str>, track: Option<&str>) -> Vec<String> {
-        let mut words = vec![crate::app::program(), "run".to_owned()];
-        words.extend(idea.map(str::to_owned));
+    pub(crate) fn command(&self, idea: &str, track: Option<&str>) -> Vec<String> {
+        let mut words = vec![crate::app::program(), "run".to_owned(), idea.to_owned()];
         let mut add = |flag: &str, value: Option<String>| match value {
             Some(value) if value.starts_with('-') => words.push(format!("{flag}={value}")),
             Some(value) => words.extend([flag.to_owned(), value]),

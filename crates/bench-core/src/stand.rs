@@ -42,12 +42,8 @@ pub struct Stand {
 impl Stand {
     /// A stand with the default [`Executor`] and no store.
     pub fn new(trainer: impl Trainer + 'static) -> Self {
-        Self::sharing(Arc::new(trainer))
-    }
-
-    pub(crate) fn sharing(trainer: Arc<dyn Trainer>) -> Self {
         Self {
-            trainer,
+            trainer: Arc::new(trainer),
             executor: Executor::default(),
             store: None,
             reuses_runs: true,

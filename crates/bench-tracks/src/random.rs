@@ -28,7 +28,7 @@ pub fn stream(seed: u64, purpose: &str, name: &str) -> Pcg64 {
 }
 
 /// Hashes `part` after its length, so that ("ab", "c") and ("a", "bc") differ.
-pub(crate) fn hash_part(hasher: &mut blake3::Hasher, part: &[u8]) {
+fn hash_part(hasher: &mut blake3::Hasher, part: &[u8]) {
     hasher.update(&(part.len() as u64).to_le_bytes());
     hasher.update(part);
 }

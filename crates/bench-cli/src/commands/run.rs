@@ -36,7 +36,7 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
 
     let (idea, track) = (experiment.idea(), experiment.track());
     let name = format!("{idea}-{track}");
-    let command = args.study.command(Some(idea), args.study.data.is_none().then_some(track));
+    let command = args.study.command(idea, args.study.data.is_none().then_some(track));
     let options = args.protocol.options(Protocol::Strict);
     deliver::study(app, &args.output, &name, stand, experiment.with_command(command), &options)
 }

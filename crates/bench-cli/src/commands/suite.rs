@@ -94,9 +94,7 @@ fn experiments(args: &Args, app: &App) -> Result<Vec<Experiment>> {
     for track in &tracks {
         for idea in &ideas {
             match track.iter().fold(study.clone(), Study::track).idea(idea).experiment() {
-                Ok(experiment) => {
-                    experiments.push(experiment.with_command(args.study.command(Some(idea), track.as_deref())))
-                }
+                Ok(experiment) => experiments.push(experiment.with_command(args.study.command(idea, track.as_deref()))),
                 Err(bench_models::Error::Unfit(reason)) => note(wrap("skipped: ", &reason)),
                 Err(error) => return Err(Error::other(error)),
             }

@@ -135,8 +135,9 @@ impl Study {
         self.registry.check()?;
         let bench = Bench::new(self, None)?;
         let baseline = bench.baseline();
+        let baseline_arm = bench.baseline_arm()?;
         let against_baseline =
-            |name, recipe| Ok::<_, Error>(bench.experiment(bench.baseline_arm()?, bench.arm(name, &recipe)?));
+            |name, recipe| Ok::<_, Error>(bench.experiment(baseline_arm.clone(), bench.arm(name, &recipe)?));
         let (mut redrawn, mut placebo, mut handicapped) = (baseline.clone(), baseline.clone(), baseline);
         redrawn.init_draw = 1;
         placebo.ideas.push("lr_placebo".to_owned());
