@@ -1,9 +1,10 @@
 //! A study's result on one screen.
 
-use bench_core::reports::{ArmCost, BenchReport, Chosen, Comparison, Scores, SweepEntry, figure};
+use bench_core::reports::{ArmCost, BenchReport, Chosen, Comparison, ConfidenceInterval, Scores, SweepEntry, figure};
 use bench_core::{Progress, Report};
 
 use crate::console::{printable, table, wrap};
+use crate::page::plain;
 
 const PAIRS_SHOWN: usize = 8;
 
@@ -61,19 +62,22 @@ pub(crate) fn signed(value: f64) -> String {
     format!("{}{}", if value > 0.0 { "+" } else { "" }, figure(value))
 }
 
+/// An interval's two ends, each worded by `text`.
+pub(crate) fn ends(ci: Option<&ConfidenceInterval>, text: impl Fn(f64) -> String) -> String {
+    let ends = ci.and_then(|ci| ci.low.zip(ci.high));
+    ends.map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", text(low), text(high)))
+}
+
 /// The mean difference and its interval, in units and in percent of the baseline.
 pub(crate) fn effect(comparison: &Comparison, baseline_mean: f64) -> String {
     let both = |value: f64| match 100.0 * value / baseline_mean.abs() {
         percent if percent.is_finite() => format!("{} ({percent:+.1}%)", signed(value)),
         _ => signed(value),
     };
-    let interval = comparison.ci.as_ref().map_or(String::new(), |ci| {
-        let ends = ci
-            .low
-            .zip(ci.high)
-            .map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", both(low), both(high)));
-        format!(", {}% interval {ends}", figure(100.0 * ci.level))
-    });
+    let interval = comparison
+        .ci
+        .as_ref()
+        .map_or(String::new(), |ci| format!(", {}% interval {}", figure(100.0 * ci.level), ends(Some(ci), both)));
     format!("{}{interval}", both(comparison.delta_mean))
 }
 
@@ -118,9 +122,5 @@ fn pairs(bench: &BenchReport) -> String {
 fn tuned_values(chosen: &Chosen, sweep: &[SweepEntry]) -> String {
     let varies = |name: &str| sweep.windows(2).any(|entries| entries[0].cfg.get(name) != entries[1].cfg.get(name));
     let shown = chosen.cfg.iter().filter(|(name, _)| *name == "lr" || varies(name));
-    let text = |value: &serde_json::Value| match value.as_f64() {
-        Some(number) if value.is_f64() => figure(number),
-        _ => value.as_str().map_or_else(|| value.to_string(), str::to_owned),
-    };
-    shown.map(|(name, value)| format!("{name}={}", text(value))).collect::<Vec<_>>().join(" ")
+    shown.map(|(name, value)| format!("{name}={}", plain(value))).collect::<Vec<_>>().join(" ")
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use bench_core::Direction;
 use bench_core::reports::scores::{Filter, PairedScores, ScoreComparison, ScoreFile, Selection};
-use bench_core::reports::{ConfidenceInterval, Margin, Rules, figure};
+use bench_core::reports::{Margin, Rules, figure};
 use clap::ArgGroup;
 
 use crate::app::App;
 use crate::console::{table, wrap};
 use crate::error::{Error, Result, Status};
+use crate::summary::ends;
 
 const COLUMNS: &str = "Picking the scores";
 
@@ -94,11 +95,6 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     Ok(Status::Done)
 }
 
-fn interval(ci: Option<&ConfidenceInterval>) -> String {
-    let ends = ci.and_then(|ci| ci.low.zip(ci.high));
-    ends.map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", figure(low), figure(high)))
-}
-
 fn interval_title(result: &ScoreComparison) -> String {
     format!("{}% interval", figure(100.0 * result.comparison.ci.as_ref().map_or(0.0, |ci| ci.level)))
 }
@@ -111,7 +107,7 @@ fn one(result: &ScoreComparison) -> String {
         vec![result.baseline.clone(), format!("mean {} ({})", figure(result.baseline_mean), result.metric_direction)],
         vec![result.idea.clone(), format!("mean {}", figure(result.idea_mean))],
         vec!["difference".to_owned(), figure(comparison.delta_mean)],
-        vec![interval_title(result), interval(comparison.ci.as_ref())],
+        vec![interval_title(result), ends(comparison.ci.as_ref(), figure)],
         vec!["p".to_owned(), format!("{} (sign-flip test, {method})", figure(comparison.p_value))],
         vec![
             "other tests".to_owned(),
@@ -145,7 +141,7 @@ fn several(results: &[ScoreComparison]) -> String {
         vec![
             result.idea.clone(),
             figure(comparison.delta_mean),
-            interval(comparison.ci.as_ref()),
+            ends(comparison.ci.as_ref(), figure),
             comparison.idea_wins.to_string(),
             figure(comparison.p_value),
             comparison.correction.as_ref().map(|correction| figure(correction.p_value)).unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bench_core::Report;
-use bench_core::reports::SuiteReport;
+use bench_core::reports::{SUITE_VERSION, SuiteReport};
 use bench_core::store::write_atomically;
 use serde_json::Value;
 
@@ -17,7 +17,6 @@ use crate::page;
 
 /// A suite holds the reports of all its studies, so it may be larger than one of them.
 const MOST_MEBIBYTES: u64 = 256;
-const SUITE_VERSION: u64 = 1;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -116,13 +116,12 @@ fn summary(suite: &SuiteReport) -> String {
             percent if percent.is_finite() => format!("{percent:+.1}%"),
             _ => summary::signed(value),
         };
-        let ends = row.ci.as_ref().and_then(|ci| ci.low.zip(ci.high));
         vec![
             row.track.clone(),
             row.idea.clone(),
             figure(row.baseline_mean),
             size(row.delta_mean),
-            ends.map_or("unbounded".to_owned(), |(low, high)| format!("{} to {}", size(low), size(high))),
+            summary::ends(row.ci.as_ref(), size),
             figure(row.p_value),
             figure(row.p_holm),
             row.corrected_verdict.to_string(),

@@ -35,12 +35,6 @@ impl<'a> Findings<'a> {
         self.names
     }
 
-    /// The verdict once other attempts are allowed for.
-    pub(super) fn standing(&self) -> Verdict {
-        let comparison = &self.bench.comparison;
-        if comparison.survives_correction() { comparison.verdict } else { Verdict::NoEffect }
-    }
-
     /// The verdict in a line. Failed runs can make or hide an effect, so it names them too.
     pub(super) fn headline(&self) -> String {
         let failures = |of: fn(&Pair) -> bool| self.bench.pairs.iter().flatten().filter(|pair| of(pair)).count();

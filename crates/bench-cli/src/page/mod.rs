@@ -13,5 +13,6 @@ pub(crate) use markdown::{markdown, suite_markdown};
 pub(crate) use restate::{restate, restate_suite};
 pub(crate) use study::study;
 pub(crate) use suite::suite;
+pub(crate) use words::plain;
 
 const STYLE: &str = include_str!("../../templates/page/style.css");

@@ -52,7 +52,7 @@ fn page(report: &Report) -> Drawn<Page<'_>> {
     Ok(Page {
         report,
         headline: findings.headline(),
-        tone: tone(findings.standing()),
+        tone: tone(bench.comparison.corrected_verdict()),
         setting: findings.setting(),
         verdict: bench.describe(),
         contradiction: findings.contradiction(),

@@ -96,7 +96,7 @@ pub(super) fn duration(seconds: f64) -> String {
 }
 
 /// A JSON value without its quotes or surplus digits.
-pub(super) fn plain(value: &Value) -> String {
+pub(crate) fn plain(value: &Value) -> String {
     match (value, value.as_f64()) {
         (Value::String(text), _) => text.clone(),
         (_, Some(number)) if value.is_f64() => figure(number),

@@ -279,6 +279,11 @@ impl Comparison {
         self.verdict != Verdict::NoEffect && self.correction.as_ref().is_none_or(passes)
     }
 
+    /// The verdict after its correction, if it has one.
+    pub fn corrected_verdict(&self) -> Verdict {
+        if self.survives_correction() { self.verdict } else { Verdict::NoEffect }
+    }
+
     pub(crate) fn level_of_test(&self) -> f64 {
         self.alpha.unwrap_or(DEFAULT_ALPHA)
     }

@@ -18,6 +18,11 @@ pub fn figure(value: f64) -> String {
     }
 }
 
+/// A count with the words that agree with it, such as `1 pair` or `8 pairs`.
+pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 /// The mean, and the standard deviation dividing by n. Neither overflows on finite values.
 pub(super) fn mean_and_std(values: &[f64]) -> (f64, f64) {
     let count = values.len() as f64;

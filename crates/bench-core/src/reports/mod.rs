@@ -22,6 +22,7 @@ pub(crate) use assemble::{assemble, conclude};
 pub use check::{Check, Contradiction, ReportFile};
 pub use comparison::{Comparison, ConfidenceInterval, Equivalence, Rules, Sequential, Verdict};
 pub use correction::{Correction, Family};
+pub(crate) use figures::counted;
 pub use figures::figure;
 pub use judgement::{Judgement, PracticalVerdict, SystemVerdict};
 pub use margin::Margin;
@@ -31,7 +32,7 @@ pub use read::ReadError;
 pub use schema::{
     BENCH_VERSION, BaselineArm, BenchReport, CustomTrack, Fields, IdeaArm, MetricDirection, Report, Scores, SweepEntry,
 };
-pub use suite::{SuiteReport, SuiteRow};
+pub use suite::{SUITE_VERSION, SuiteReport, SuiteRow};
 pub use training::{ArmCost, Chosen, Cost, Names, Pair, Provenance, ReferenceScores};
 pub use warnings::Warning;
 pub use weakness::Weakness;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::figures::{figure, percent};
+use super::figures::{counted, figure, percent};
 use super::{ArmCost, BenchReport, Comparison, Family, Scores, Verdict};
 
 /// The idea's extra cost, in percent, above which the verdict mentions it.
@@ -18,8 +18,8 @@ impl Comparison {
             None => figure(value),
         };
         let signed = |value: f64| format!("{}{}", if value > 0.0 { "+" } else { "" }, size(value));
-        let pairs = if self.n_pairs == 1 { "pair" } else { "pairs" };
-        let evidence = format!("p = {}; it won {} of {} {pairs}", figure(self.p_value), self.idea_wins, self.n_pairs);
+        let pairs = counted(self.n_pairs, "pair", "pairs");
+        let evidence = format!("p = {}; it won {} of {pairs}", figure(self.p_value), self.idea_wins);
         let by = size(self.delta_mean.abs());
         let mut sentences = vec![match self.verdict {
             Verdict::Better => format!("{idea} is better than {baseline}, by {by} ({evidence})."),
@@ -139,8 +139,8 @@ pub(super) fn limitations(bench: &BenchReport, own: &[String]) -> String {
     }
     let missed = 100.0 * 0.9f64.powf(pairs as f64);
     if missed >= 1.0 {
-        let miss = if pairs == 1 { "pair misses" } else { "pairs miss" };
-        sentences.push(format!("{pairs} {miss} a one-in-ten failure {missed:.0}% of the time."));
+        let miss = counted(pairs, "pair misses", "pairs miss");
+        sentences.push(format!("{miss} a one-in-ten failure {missed:.0}% of the time."));
     }
     if bench.finite_data == Some(true) {
         sentences

@@ -156,7 +156,7 @@ impl BenchReport {
 
     /// The number of pairs in which both arms failed, and so tie by rule.
     pub fn void_pairs(&self) -> usize {
-        self.pairs.iter().flatten().filter(|pair| pair.baseline.failed && pair.idea.failed).count()
+        self.pairs.iter().flatten().filter(|pair| pair.is_void()).count()
     }
 
     pub(crate) fn protocol_name(&self) -> &str {
@@ -178,6 +178,13 @@ pub enum MetricDirection {
     /// As for accuracy.
     #[serde(rename = "higher is better")]
     HigherIsBetter,
+}
+
+impl MetricDirection {
+    /// The factor that turns a score into a loss.
+    pub(super) fn sign(self) -> f64 {
+        if self == Self::LowerIsBetter { 1.0 } else { -1.0 }
+    }
 }
 
 impl From<Direction> for MetricDirection {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{ConfidenceInterval, Fields, MetricDirection, Report, Verdict, Warning};
 
 /// The version of the suite reports that this stand writes.
-const SUITE_VERSION: u32 = 1;
+pub const SUITE_VERSION: u32 = 1;
 /// A study's warnings without which its row would mislead.
 const DECISIVE_WARNINGS: [&str; 3] = ["failed_runs", "changes_nothing", "earlier_attempts"];
 
@@ -71,11 +71,7 @@ impl SuiteReport {
                 ci: comparison.ci.clone(),
                 p_value: comparison.p_value,
                 p_holm: comparison.correction.as_ref().map_or(comparison.p_value, |correction| correction.p_value),
-                corrected_verdict: if comparison.survives_correction() {
-                    comparison.verdict
-                } else {
-                    Verdict::NoEffect
-                },
+                corrected_verdict: comparison.corrected_verdict(),
                 other: Fields::new(),
             }
         };

@@ -37,6 +37,13 @@ pub struct Pair {
     pub other: Fields,
 }
 
+impl Pair {
+    /// Whether both arms failed, and so tie by rule.
+    pub(super) fn is_void(&self) -> bool {
+        self.baseline.failed && self.idea.failed
+    }
+}
+
 /// The run that one arm's search chose on one seed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::figures::figure;
-use super::{BenchReport, Fields, MetricDirection, Verdict};
+use super::{BenchReport, Fields, Verdict};
 use crate::protocols::arms::IDEA;
 use crate::protocols::search::CLEARLY_BETTER;
 use crate::protocols::study::Findings;
@@ -47,7 +47,7 @@ pub(super) fn about(bench: &BenchReport, findings: &Findings) -> Vec<Warning> {
 
 fn weak_baseline(bench: &BenchReport) -> Option<Warning> {
     let (references, mean) = (bench.references.as_ref()?, bench.baseline.full.mean);
-    let sign = if bench.metric_direction == MetricDirection::LowerIsBetter { 1.0 } else { -1.0 };
+    let sign = bench.metric_direction.sign();
     let unbeaten = |(name, score): (&'static str, Option<f64>)| {
         Some((name, score.filter(|score| sign * (score - mean) < CLEARLY_BETTER * score.abs())?))
     };

@@ -6,8 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::usage::ABANDONED_AFTER;
-use super::{Store, Usage};
+use super::usage::{ABANDONED_AFTER, age_of};
+use super::{FORMAT_FILE, Store, Usage};
 use crate::{Error, Result};
 
 /// A file, or a folder with all that is in it.
@@ -25,7 +25,7 @@ impl Extra {
         let mut unseen = vec![path.clone()];
         while let Some(path) = unseen.pop() {
             let Ok(metadata) = path.symlink_metadata() else { continue };
-            let own_age = metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+            let own_age = age_of(&metadata);
             age = Some(age.map_or(own_age, |age| age.min(own_age)));
             bytes += metadata.blocks() * 512;
             if metadata.is_dir() {
@@ -89,7 +89,7 @@ impl Store {
     }
 
     fn extras(&self, folder: &Path) -> Result<Vec<Extra>> {
-        let is_store = self.root.join("format.json").exists();
+        let is_store = self.root.join(FORMAT_FILE).exists();
         Ok(if is_store { Self::list(folder)?.into_iter().filter_map(Extra::measure).collect() } else { Vec::new() })
     }
 }

@@ -28,6 +28,8 @@ use crate::{Error, Result};
 
 /// The version of the store's layout and of its records.
 const VERSION: u32 = 1;
+/// Holds that version, and marks a folder as a store.
+const FORMAT_FILE: &str = "format.json";
 
 #[derive(Serialize, Deserialize)]
 struct Format {
@@ -44,7 +46,7 @@ impl Store {
     /// The store in the folder `root`. Fails if a newer ideabench wrote it.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
         let root = std::path::absolute(&root).map_err(Error::io("find the store", root.as_ref()))?;
-        let path = root.join("format.json");
+        let path = root.join(FORMAT_FILE);
         let problem = match fs::read(&path).map(|bytes| serde_json::from_slice(&bytes)) {
             Ok(Ok(Format { store_version: VERSION })) => return Ok(Self { root }),
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self { root }),
@@ -63,7 +65,7 @@ impl Store {
     }
 
     pub(crate) fn create(&self) -> Result<()> {
-        let path = self.root.join("format.json");
+        let path = self.root.join(FORMAT_FILE);
         if path.exists() {
             return Ok(());
         }

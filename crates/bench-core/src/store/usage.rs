@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Store;
 use super::record::EXTENSION;
+use super::{FORMAT_FILE, Store};
 use crate::{Error, Result};
 
 /// An unfinished file that is older than this has lost its writer.
@@ -34,6 +34,11 @@ impl Usage {
     }
 }
 
+/// The time since a file was written; zero if that is unknown or in the future.
+pub(super) fn age_of(metadata: &Metadata) -> Duration {
+    metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+}
+
 fn is_run(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == EXTENSION)
 }
@@ -52,9 +57,8 @@ impl Store {
     pub fn prune(&self, older_than: Duration) -> Result<Usage> {
         let mut removed = Usage::default();
         for (path, metadata) in self.run_files()? {
-            let age = metadata.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
             let may_be_in_use = !is_run(&path) && !path.starts_with(self.root.join("damaged"));
-            if age >= if may_be_in_use { older_than.max(ABANDONED_AFTER) } else { older_than } {
+            if age_of(&metadata) >= if may_be_in_use { older_than.max(ABANDONED_AFTER) } else { older_than } {
                 match fs::remove_file(&path) {
                     Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("delete", &path)(error)),
                     _ => removed.add(&path, &metadata),
@@ -67,7 +71,7 @@ impl Store {
 
     fn run_files(&self) -> Result<Vec<(PathBuf, Metadata)>> {
         // `runs/` of a folder that is no store may be somebody's own.
-        if !self.root.join("format.json").exists() {
+        if !self.root.join(FORMAT_FILE).exists() {
             return Ok(Vec::new());
         }
         let is_ours = |folder: &PathBuf| {

@@ -13,7 +13,7 @@ pub use options::SlurmOptions;
 pub(super) use task::serve_if_task;
 
 use super::{Backend, Event, Job};
-use crate::reports::Warning;
+use crate::reports::{Warning, counted};
 use crate::store::Key;
 use crate::{Error, Fault, Outcome, Result, Run, Stand, Store};
 use array::{Array, Ending, Share, Task};
@@ -219,5 +219,5 @@ fn failure(run: Option<Run>, cause: String) -> Error {
 }
 
 fn count(tasks: usize) -> String {
-    format!("{tasks} task{}", if tasks == 1 { "" } else { "s" })
+    counted(tasks, "task", "tasks")
 }

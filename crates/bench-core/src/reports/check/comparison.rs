@@ -163,8 +163,7 @@ fn stopping(audit: &mut Audit, actual: &Comparison, rules: &Rules) -> Result<()>
     for &look in looks.iter().filter(|&&look| look < pairs) {
         // Rounding could settle a look that the measured scores left open.
         let mut so_far = audit.claimed.pairs.iter().flatten().take(look);
-        let rules =
-            Rules { has_void_pair: so_far.any(|pair| pair.baseline.failed && pair.idea.failed), ..rules.clone() };
+        let rules = Rules { has_void_pair: so_far.any(|pair| pair.is_void()), ..rules.clone() };
         if audit.rounding.has_exact_scores() && Comparison::of(&baseline[..look], &idea[..look], &rules)?.is_settled() {
             audit.contradict(&field("n_pairs"), pairs, format!("{look}, the first look that settles it"));
             break;

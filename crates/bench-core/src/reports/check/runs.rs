@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::audit::Audit;
 use crate::Protocol;
 use crate::protocols::plan::TUNING_SEEDS;
-use crate::reports::{Chosen, Fields, MetricDirection};
+use crate::reports::{Chosen, Fields};
 
 pub(super) fn check(audit: &mut Audit) {
     let protocol = audit.actual.protocol_name().parse().unwrap_or(Protocol::Classic);
@@ -66,8 +66,7 @@ fn chosen(audit: &mut Audit, path: &str, run: &Chosen, score: f64, best: Option<
         return true;
     };
     // A finite score is replaced only by a better one, the trivial predictor's, and never under `classic`.
-    let loss =
-        if audit.claimed.metric_direction == MetricDirection::LowerIsBetter { test - score } else { score - test };
+    let loss = audit.claimed.metric_direction.sign() * (test - score);
     let maybe_worse = loss > 0.0 || (loss == 0.0 && !audit.rounding.has_exact_scores());
     let may_have_failed = maybe_worse && protocol != Protocol::Classic;
     if run.failed && may_have_failed {

@@ -6,7 +6,7 @@ use super::audit::Audit;
 use crate::Protocol;
 use crate::protocols::plan::TUNING_SEEDS;
 use crate::reports::figures::mean_and_std;
-use crate::reports::{Fields, MetricDirection, SweepEntry};
+use crate::reports::{Fields, SweepEntry};
 
 pub(super) fn check(audit: &mut Audit) {
     let claimed = audit.claimed;
@@ -38,7 +38,7 @@ fn checked(
     scores: &[f64],
 ) -> Vec<SweepEntry> {
     let mut sweep = claimed.to_vec();
-    let sign = if audit.claimed.metric_direction == MetricDirection::LowerIsBetter { 1.0 } else { -1.0 };
+    let sign = audit.claimed.metric_direction.sign();
     let loss = |index: usize| claimed[index].mean.map_or(f64::INFINITY, |mean| sign * mean);
     let by_loss = |a: &usize, b: &usize| loss(*a).total_cmp(&loss(*b));
     let Some(best) = (0..claimed.len()).min_by(by_loss) else { return sweep };

@@ -47,8 +47,7 @@ impl PairedScores {
         for (index, result) in results.iter_mut().enumerate().filter(|_| p_values.len() > 1) {
             let comparison = &mut result.comparison;
             comparison.correction = Some(Correction::holm(Family::Suite, p_values.clone(), index)?);
-            let verdict = if comparison.survives_correction() { comparison.verdict } else { Verdict::NoEffect };
-            result.corrected_verdict = Some(verdict);
+            result.corrected_verdict = Some(comparison.corrected_verdict());
         }
         Ok(results)
     }
