@@ -6,6 +6,8 @@ mod digest;
 mod libtorch;
 #[path = "build/shim.rs"]
 mod shim;
+#[path = "build/sources.rs"]
+mod sources;
 
 use libtorch::Libtorch;
 

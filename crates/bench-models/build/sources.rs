@@ -1,0 +1,1 @@
+../../bench-tracks/build/sources.rs
