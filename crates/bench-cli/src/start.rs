@@ -12,9 +12,11 @@ use crate::error::{EXIT_INTERRUPTED, Error, Status};
 use crate::spec_args::KEYWORDS;
 use crate::trainer::Trainers;
 
+// It stands in for `malloc`, which libtorch calls so often that it would take a tenth of a small model's step.
+#[cfg(all(feature = "torch", target_os = "linux", target_arch = "x86_64"))]
+use mimalloc as _;
+
 pub(crate) fn start(trainers: Trainers) -> ExitCode {
-    #[cfg(feature = "torch")]
-    bench_models::keep_freed_memory();
     let is_from_python = std::env::args_os().any(|word| word == *format!("--{KEYWORDS}"));
     let spelling = if is_from_python { as_keyword } else { as_flag };
     bench_core::spell_options_as(spelling);

@@ -34,7 +34,7 @@ struct Floats {
   size_t rank;
 };
 
-// A Rust kernel. `backward` owns the tensors that it is given, and hands over `gradients`.
+// A Rust kernel. `backward` borrows the tensors that it is given, and hands over `gradients`.
 struct Kernel {
   void* state;
   char* (*backward)(const void* state, Tensor* const* inputs, Tensor* output, Tensor* upstream,
@@ -111,15 +111,14 @@ struct FusedBackward final : Node {
     variable_list gradients(count);
     if (!upstream[0].defined()) return gradients;
 
-    // Unpacking throws if a tensor was changed in place, so do it before handing any over.
+    // Unpacking throws if a tensor was changed in place.
     c10::SmallVector<Tensor, 8> unpacked;
     for (const auto& input : inputs) unpacked.push_back(input.unpack());
     Tensor result = output.unpack(getptr());
 
     c10::SmallVector<Tensor*, 8> given, returned(count, nullptr);
-    for (auto& input : unpacked) given.push_back(new Tensor(std::move(input)));
-    char* error = backward(state.get(), given.data(), new Tensor(std::move(result)),
-                           new Tensor(std::move(upstream[0])), task_should_compute_output(0), returned.data());
+    for (auto& input : unpacked) given.push_back(&input);
+    char* error = backward(state.get(), given.data(), &result, &upstream[0], task_should_compute_output(0), returned.data());
     if (error) {
       std::string message(error);
       free(error);
@@ -138,11 +137,12 @@ struct FusedBackward final : Node {
   SavedVariable output;
 };
 
-// Whether it is a plain tensor of floats on the CPU. Other devices and layouts, and lazy views such as
-// negations, all have other keys.
-bool is_ordinary(const Tensor& tensor) {
-  static const auto ordinary = at::detail::empty_cpu({}, at::kFloat).key_set();
-  return tensor.key_set() == ordinary && tensor.scalar_type() == at::kFloat;
+// Other devices and layouts, and lazy views such as negations, all have other keys.
+const c10::DispatchKeySet ORDINARY = at::detail::empty_cpu({}, at::kFloat).key_set();
+
+// Whether it is a plain tensor of floats on the CPU.
+inline bool is_ordinary(const Tensor& tensor) {
+  return tensor.key_set() == ORDINARY && tensor.scalar_type() == at::kFloat;
 }
 
 // Adds one more part to a gradient. Their shapes are equal.
@@ -216,14 +216,16 @@ extern "C" {
 
 // Describes `tensor` if it is an ordinary, non-empty tensor of floats on the CPU.
 bool bench_floats(const Tensor* tensor, Floats* floats) noexcept {
-  bool described = false;
-  free(guarded([&] {
-    if (!is_ordinary(*tensor)) return;
-    *floats = {tensor->is_contiguous() ? static_cast<float*>(tensor->data_ptr()) : nullptr,
-               static_cast<size_t>(tensor->numel()), tensor->sizes().data(), tensor->sizes().size()};
-    described = floats->len > 0;
-  }));
-  return described;
+  try {
+    if (!is_ordinary(*tensor)) return false;
+    const auto* own = tensor->unsafeGetTensorImpl();
+    auto* storage = static_cast<float*>(own->storage().mutable_data());
+    *floats = {storage && own->is_contiguous() ? storage + own->storage_offset() : nullptr,
+               static_cast<size_t>(own->numel()), own->sizes().data(), own->sizes().size()};
+    return floats->len > 0;
+  } catch (...) {
+    return false;
+  }
 }
 
 // A new contiguous tensor of floats, made without the dispatcher.

@@ -55,7 +55,7 @@ pub use idea::{About, Idea};
 pub use lab::{Lab, Probes, Subject};
 pub use models::Model;
 #[doc(hidden)]
-pub use ops::{keep_freed_memory, skip_libtorch_teardown};
+pub use ops::skip_libtorch_teardown;
 pub use optim::{Adam, Optimizer, Sgd, Update};
 pub use registry::{Listing, Registry};
 pub use run::Run;

@@ -47,7 +47,7 @@ pub(super) fn rnn(shape: &Shape, scope: &Scope, parts: &mut Parts, [width, layer
         let steps = x.f_reshape([x.size()[0], -1, inputs])?; // [B, T, inputs], for any T
         let states = recurrent.iter().try_fold(steps, |x, layer| layer.forward(&x, pass))?; // [B, T, width]
         pass.record("states", &states);
-        norm.forward(&states.f_select(1, -1)?, pass)
+        norm.forward(&ops::last_token(&states)?, pass)
     });
     Ok((body, width))
 }

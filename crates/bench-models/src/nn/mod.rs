@@ -15,4 +15,4 @@ pub(crate) use layer::{layer, named};
 pub use part::{Branch, Join, Part, Site};
 pub use parts::Parts;
 pub use scope::{Init, Scope};
-pub(crate) use scope::{drawn, tensor_of};
+pub(crate) use scope::drawn;

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rand::RngExt;
-use tch::{Device, Kind, Tensor};
+use tch::{Device, Tensor};
 
-use crate::{Error, Parameters, Result};
+use crate::{Error, Parameters, Result, ops};
 
 /// The most elements in a tensor that we draw: 4 GB of `f32`.
 const MOST_ELEMENTS: i64 = 1 << 30;
@@ -82,6 +82,7 @@ impl Scope {
         let mut parameters = parameters.borrow_mut();
         parameters.names.push(name);
         parameters.tensors.push(tensor.shallow_clone());
+        parameters.views.push(tensor.f_alias()?);
         Ok(tensor)
     }
 
@@ -91,21 +92,12 @@ impl Scope {
 }
 
 /// A tensor filled by calling `draw` for each element, in C order.
-pub(crate) fn drawn(shape: &[i64], device: Device, draw: impl FnMut() -> f32) -> Result<Tensor> {
+pub(crate) fn drawn(shape: &[i64], device: Device, draw: impl FnMut() -> f32 + Sync) -> Result<Tensor> {
     let count = shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0));
-    let Some(count @ ..=MOST_ELEMENTS) = count else {
+    if count.is_none_or(|count| count > MOST_ELEMENTS) {
         let rule = "sizes start at 0, and 2^30 elements is the limit";
         return Err(Error::other(format!("cannot make a tensor of shape {shape:?}: {rule}")));
-    };
-    tensor_of(&std::iter::repeat_with(draw).take(count as usize).collect::<Vec<_>>(), shape, device)
-}
-
-/// A copy of `values`, which must have as many elements as `shape`.
-pub(crate) fn tensor_of(values: &[f32], shape: &[i64], device: Device) -> Result<Tensor> {
-    // tch would read past the end of a slice that is too short.
-    if values.len() as i64 != shape.iter().product::<i64>() {
-        return Err(Error::other(format!("{} values do not fill the shape {shape:?}", values.len())));
     }
-    let tensor = Tensor::f_from_data_size(bytemuck::cast_slice(values), shape, Kind::Float)?;
-    Ok(if device == Device::Cpu { tensor } else { tensor.f_to_device(device)? })
+    let shape = Vec::from_iter(shape.iter().map(|&size| size as usize));
+    Ok(ops::filled(&shape, device, |values| values.fill_with(draw))?)
 }

@@ -4,7 +4,7 @@ use super::unchecked::{self, Axes, Result};
 use arrayvec::ArrayVec;
 use std::array;
 use std::sync::LazyLock;
-use tch::{TchError, Tensor};
+use tch::{Device, TchError, Tensor};
 
 /// Any value but an empty one turns the kernels off, for debugging.
 pub const NO_KERNELS_VARIABLE: &str = "IDEABENCH_NO_FUSED_KERNELS";
@@ -125,4 +125,11 @@ fn blank(shape: &[usize]) -> Result<Tensor> {
         unchecked::with_slices([], [], [Some(&tensor)], |[], [], [data]| data.fill(f32::NAN));
     }
     Ok(tensor)
+}
+
+/// A new tensor, all of whose elements `fill` must write, in C order.
+pub fn filled(shape: &[usize], device: Device, fill: impl FnOnce(&mut [f32]) + Sync) -> Result<Tensor> {
+    let tensor = blank(shape)?;
+    unchecked::with_slices([], [], [Some(&tensor)], |[], [], [values]| fill(values));
+    if device == Device::Cpu { Ok(tensor) } else { tensor.f_to_device(device) }
 }

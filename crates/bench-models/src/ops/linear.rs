@@ -49,6 +49,8 @@ impl Kernel<3> for LinearKernel {
         let weight = Matrix::new(weight, inputs);
         let mut space = Buffer::new(BLOCK * outputs);
         let mut d_x = d_x.chunks_mut(BLOCK * inputs);
+        // A few inputs would fill only part of a vector, so then the weights' gradient is summed as [inputs, outputs].
+        let mut turned = (inputs < outputs.min(16)).then(|| Buffer::new(d_weight.len()));
         d_bias.fill(0.0);
         let blocks = x.chunks(BLOCK * inputs).zip(upstream.chunks(BLOCK * outputs));
         for (block, (x, upstream)) in blocks.enumerate() {
@@ -58,13 +60,12 @@ impl Kernel<3> for LinearKernel {
                 multiply(Left::Plain(d_sum), weight, Addend::Zero, d_x, inputs);
             }
             let start = if block == 0 { Addend::Zero } else { Addend::Output };
-            if inputs == 1 {
-                // A column is laid out as a row is, and a row fills the vectors.
-                multiply(Left::Plain(Matrix::new(x, x.len())), d_sum, start, d_weight, outputs);
-            } else {
-                multiply(Left::Transposed(d_sum), Matrix::new(x, inputs), start, d_weight, inputs);
+            match &mut turned {
+                Some(turned) => multiply(Left::Transposed(Matrix::new(x, inputs)), d_sum, start, turned, outputs),
+                None => multiply(Left::Transposed(d_sum), Matrix::new(x, inputs), start, d_weight, inputs),
             }
             d_sum.add_column_sums(d_bias);
         }
+        turned.inspect(|turned| Matrix::new(turned, outputs).transpose_into(d_weight, inputs));
     }
 }

@@ -27,7 +27,7 @@ pub use adam::{AdamStep, adam};
 pub use attention::self_attention;
 pub use conv::conv3x3;
 pub use elementwise::{Activation, add, pointwise};
-pub use fused::{NO_KERNELS_VARIABLE, USE_KERNELS};
+pub use fused::{NO_KERNELS_VARIABLE, USE_KERNELS, filled};
 pub use gru::gru;
 pub use last_attention::last_attention;
 pub use layer_norm::layer_norm;

@@ -11,7 +11,7 @@ use arrayvec::ArrayVec;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::{array, ptr, slice};
+use std::{ptr, slice};
 use tch::{TchError, Tensor};
 use torch_sys::C_tensor;
 
@@ -177,10 +177,11 @@ unsafe extern "C" fn call<B: Fn([&Tensor; N], [&Tensor; 2], bool) -> Result<[Opt
     first_wanted: bool,
     gradients: *mut Owned,
 ) -> Message {
-    // SAFETY: as above; the node hands these tensors over.
+    // SAFETY: as above; the node lends these tensors for the call, so they are never dropped.
     let outcome = catch_unwind(AssertUnwindSafe(|| unsafe {
-        let inputs = array::from_fn(|index| Tensor::from_ptr(*inputs.add(index)));
-        (*state.cast::<B>())(inputs.each_ref(), [&Tensor::from_ptr(output), &Tensor::from_ptr(upstream)], first_wanted)
+        let lent = |tensor| ManuallyDrop::new(Tensor::from_ptr(tensor));
+        let inputs = inputs.cast::<[Owned; N]>().read().map(lent);
+        (*state.cast::<B>())(inputs.each_ref().map(|input| &**input), [&lent(output), &lent(upstream)], first_wanted)
     }));
     let message = match outcome {
         Ok(Ok(found)) => {

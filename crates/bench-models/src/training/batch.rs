@@ -4,8 +4,7 @@ use bench_tracks::{Dataset, Split, Targets};
 use tch::{Device, Tensor};
 
 use crate::error::expect_shape;
-use crate::nn::tensor_of;
-use crate::{Error, Result};
+use crate::{Error, Result, ops};
 
 /// The shapes that a model adapts to.
 #[derive(Clone, Debug, PartialEq, getset::CopyGetters)]
@@ -91,10 +90,11 @@ impl<'a> Examples<'a> {
         let inputs = self.split.inputs();
         let values = inputs.as_slice().ok_or_else(|| Error::other("a split's inputs are not in C order"))?;
         let width = values.len() / self.split.len();
-        let mut gathered = Vec::with_capacity(rows.len() * width);
-        rows.iter().for_each(|row| gathered.extend_from_slice(&values[row * width..][..width]));
-        let shape: Vec<i64> = [rows.len()].iter().chain(&inputs.shape()[1..]).map(|&size| size as i64).collect();
-        tensor_of(&gathered, &shape, self.device)
+        Ok(ops::filled(&[&[rows.len()], &inputs.shape()[1..]].concat(), self.device, |gathered| {
+            for (input, row) in gathered.chunks_exact_mut(width).zip(rows) {
+                input.copy_from_slice(&values[row * width..][..width]);
+            }
+        })?)
     }
 
     fn targets(&self, rows: &[usize]) -> Result<Tensor> {
@@ -113,6 +113,6 @@ impl<'a> Examples<'a> {
                 _ => return Err(Error::other("this kind of target cannot be trained on")),
             }
         }
-        tensor_of(&gathered, &[rows.len() as i64, width as i64], self.device)
+        Ok(ops::filled(&[rows.len(), width], self.device, |values| values.copy_from_slice(&gathered))?)
     }
 }

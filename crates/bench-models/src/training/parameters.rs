@@ -10,6 +10,8 @@ use crate::{Error, Result};
 pub struct Parameters {
     pub(crate) names: Vec<String>,
     pub(crate) tensors: Vec<Tensor>,
+    /// Each keeps its parameter's node of autograd alive, which every step would otherwise make anew.
+    pub(crate) views: Vec<Tensor>,
 }
 
 impl Parameters {
