@@ -111,7 +111,7 @@ def contest(title: str, args: Namespace, repeats: int, options: list[str]) -> Co
         timed(name, [*study.command(binary, args.text), *harness.cold(folder), *options, *more])
 
     steps = ["--set", f"steps={args.text_steps}"] if study.track == "text" else []
-    for _ in range(repeats if study.track == "tabular" else 1):
+    for _ in range(1 if study.track == "text" else repeats):
         with tempfile.TemporaryDirectory() as folder:
             ask("ideabench", args.binary, f"{folder}/all-jobs", *steps)
             ask("one job", args.binary, folder, "--jobs", "1", *steps)
@@ -188,9 +188,7 @@ def main() -> int:
         parser.error("the studies on text need --text; docs/evidence.md says where to get a book")
     options = QUICK if args.quick else ["--protocol", "strict"]
     print(f"{harness.machine()}; PyTorch {version('torch')}, JAX {version('jax')} ({args.jax}).")
-    print(
-        f"Medians of {args.repeats} on tabular, else one timing; {' '.join(options)}.", flush=True
-    )
+    print(f"Medians of {args.repeats}, but one timing on text; {' '.join(options)}.", flush=True)
 
     print("Warming the file cache and Python's bytecode; these do not count:", file=sys.stderr)
     contest("tabular", args, 1, QUICK)

@@ -119,7 +119,7 @@ class Report(_Tested, _Page):
 class Suite(_Page):
     """The result of `suite`. Its `verdicts` are corrected for each other, by Holm's method.
 
-    `suite["gelu"]` is that idea's own, uncorrected `Report`.
+    `suite["gelu"]` is that idea's `Report`: its `standing` is corrected, and its `p_value` is not.
     """
 
     def __init__(self, data: dict[str, Any]) -> None:

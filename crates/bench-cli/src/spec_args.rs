@@ -105,7 +105,7 @@ pub(crate) struct CommandArgs {
     /// Let another number of the result rise (latency_ms=+5%) or fall (recall=-0.01) by at most this (repeatable)
     #[arg(long, value_name = "METRIC=LIMIT")]
     guard: Vec<String>,
-    /// Set a variable for both programs; its value may hold placeholders
+    /// Set a variable for both programs; its value may hold placeholders (repeatable)
     #[arg(long, value_name = "NAME=VALUE")]
     env: Vec<String>,
     /// The idea's name in the report and the ledger; give one for each idea [default: what its command adds]
@@ -144,13 +144,13 @@ const SCORES: &str = "Reading the scores";
 #[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Protocol")]
 pub(crate) struct ProtocolArgs {
-    /// How both arms are tuned [default: strict; for commands with no --tune, fixed]
+    /// How both arms are tuned [default: strict; fixed in exec and try with no --tune]
     #[arg(long, value_parser = protocols())]
     protocol: Option<String>,
     /// Number of pairs [default: 8, or enough to pass a correction]
     #[arg(long, value_name = "N")]
     seeds: Option<usize>,
-    /// Look at 8, 16, 32 and 64 pairs, as far as N allows, and stop once the verdict is settled
+    /// Look at 8, 16, 32 and 64 pairs, as far as N (8 to 64) allows, and stop once the verdict is settled
     #[arg(long, value_name = "N")]
     max_seeds: Option<usize>,
     /// Use the seeds K, K+1, ... [default: 0]
@@ -159,10 +159,10 @@ pub(crate) struct ProtocolArgs {
     /// Confirm a winner, on seeds that this store has never used
     #[arg(long)]
     fresh: bool,
-    /// Fix a knob, for every arm that has it, or for one (idea.lr=0.01)
+    /// Fix a knob, for every arm that has it, or for one: idea.lr=0.01 (repeatable)
     #[arg(long, value_name = "KNOB=V")]
     set: Vec<String>,
-    /// Tune a knob from a grid; a kind and bounds are optional (warmup=count:100,300,900@1..5000)
+    /// Tune a knob from a grid; a kind and bounds are optional: warmup=count:100,300,900@1..5000 (repeatable)
     #[arg(long, value_name = "KNOB=V,V,V")]
     tune: Vec<String>,
     /// Call the arms equivalent if the interval lies within this: 1% of the baseline, or 0.02

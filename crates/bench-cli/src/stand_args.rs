@@ -39,7 +39,7 @@ pub(crate) struct StandArgs {
     /// Pass an option to sbatch, as in --sbatch=--time=30 (repeatable)
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     sbatch: Vec<String>,
-    /// Fail if one run takes longer than S seconds
+    /// Count a run that takes longer than S seconds as crashed
     #[arg(long, value_name = "S", value_parser = finite)]
     timeout: Option<f64>,
     /// Stop with no verdict rather than train more than N new runs

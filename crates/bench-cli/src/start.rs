@@ -18,7 +18,7 @@ use mimalloc as _;
 
 pub(crate) fn start(trainers: Trainers) -> ExitCode {
     let is_from_python = std::env::args_os().any(|word| word == *format!("--{KEYWORDS}"));
-    let spelling = if is_from_python { as_keyword } else { as_flag };
+    let spelling = if is_from_python { as_keyword } else { bench_core::as_flag };
     bench_core::spell_options_as(spelling);
     bench_core::serve_if_worker(&trainers);
     #[cfg(feature = "torch")]
@@ -64,10 +64,6 @@ pub(crate) fn start(trainers: Trainers) -> ExitCode {
             ExitCode::from(2)
         }
     }
-}
-
-fn as_flag(field: &str) -> String {
-    format!("--{}", field.replace('_', "-"))
 }
 
 fn as_keyword(field: &str) -> String {

@@ -50,7 +50,7 @@ pub use report::Report;
 pub use run::{
     Cancel, Config, Context, Error, ExampleScores, Fault, Knob, KnobValue, Outcome, Protocol, Result, Run, Trainer,
 };
-pub use run::{Situation, spell_options_as};
+pub use run::{Situation, as_flag, spell_options_as};
 pub use runner::Progress;
 pub use store::Store;
 pub use study::{Calibration, CalibrationArms, Edit, EditOptions, Plan, Rate, Stand, SuitePlan};

@@ -16,7 +16,7 @@ const SCOPE: &str = "This shows whether a report is consistent, not that its run
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// JSON reports, which other text may surround; - reads standard input
+    /// JSON reports of single studies, which other text may surround; - reads standard input
     #[arg(value_name = "REPORT", required = true)]
     reports: Vec<PathBuf>,
     /// Write each consistent report back with its judgement, if it lacks one

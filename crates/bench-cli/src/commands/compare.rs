@@ -68,16 +68,16 @@ pub(crate) struct Args {
     /// The baseline's column, its value in the arm column, or a part of its files' paths [default: baseline]
     #[arg(long, value_name = "NAME", help_heading = COLUMNS)]
     baseline: Option<String>,
-    /// The same for an idea; repeat it for several [default: all the others]
+    /// The same for an idea; repeat it for several [default: those named idea..., or else all the others]
     #[arg(long, value_name = "NAME", help_heading = COLUMNS)]
     idea: Vec<String>,
-    /// The column on which rows are joined [default: seed]
+    /// The column on which rows are joined [default: seed, fold, trial or the like]
     #[arg(long, value_name = "COLUMN", help_heading = COLUMNS)]
     seed_col: Option<String>,
     /// The column that names each row's arm [default: the one that holds the baseline's name]
     #[arg(long, value_name = "COLUMN", help_heading = COLUMNS)]
     arm_col: Option<String>,
-    /// The column of scores [default: score, or the only other numbers]
+    /// The column of scores [default: score, test, or the only other numbers]
     #[arg(long, value_name = "COLUMN", help_heading = COLUMNS)]
     score_col: Option<String>,
     /// Keep only the rows with COL=V, or with COL!=V; repeatable, and applied first

@@ -15,7 +15,7 @@ const DEFAULT_PAIRS: usize = 8;
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("noise").required(true)))]
 pub(crate) struct Args {
-    /// A report, whose paired differences show the noise
+    /// A study's report, whose paired differences show the noise
     #[arg(group = "noise")]
     report: Option<PathBuf>,
     /// The standard deviation of the paired differences, not of the scores

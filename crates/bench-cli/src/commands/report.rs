@@ -103,7 +103,7 @@ fn of_file(path: &Path) -> Result<Vec<Block>> {
         let (places, first) = (counted(found.len(), "place", "places"), shortened(&shared(&first.to_string())?, 300));
         let alert = format!(
             "The report contradicts its own scores in {places}: {first}. What is shown here was worked out again from \
-             the scores; ideabench check lists every contradiction."
+             the scores; ideabench check lists every contradiction in a study's report."
         );
         blocks.insert(1, Block::Alert(alert));
     }

@@ -14,7 +14,7 @@ const SECONDS_A_DAY: u64 = 86_400;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Delete the stored runs; the ledger stays
+    /// Delete the stored runs, with their logs and folders (checkpoints too); the ledger and the tries stay
     #[arg(long)]
     prune: bool,
     /// Prune only runs that are at least this old

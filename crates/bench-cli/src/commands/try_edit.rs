@@ -16,7 +16,7 @@ use crate::stand_args::{self, StandArgs};
 use crate::{page, progress};
 
 const TRACK: &str = "try";
-const EXAMPLE: &str = r#"The program prints a line such as {"val": 0.41}. The options come from the base commit's ideabench.toml, if it has one, and no flag can loosen them. Commit an edit that is kept, and undo one that is discarded. With --fresh it is a whole study, as in exec, and the other options of the protocol and of the report apply.
+const EXAMPLE: &str = r#"The program prints a line such as {"val": 0.41}. The options come from the base commit's ideabench.toml, if it has one, and no flag can loosen them. Commit an edit that is kept, and undo one that is discarded. With --fresh it is a whole study, as in exec, with a report.
 
 Examples:
   ideabench try
@@ -33,6 +33,10 @@ Examples:
     mut_arg("fresh", |arg| arg.help("Measure the gain over --base in a study: on test scores and new seeds, with a report")),
     mut_arg("no_cache", |arg| arg.help("Start anew, when data or packages outside the repository have changed: no earlier run or decision is used again")),
     mut_arg("margin", |arg| arg.help("Also keep a shorter or faster edit that loses less than this: 1% of the baseline, or 0.02")),
+    mut_arg("first_seed", |arg| arg.help("Repeat a study of --fresh, on the seeds K, K+1, ...")),
+    mut_arg("require", |arg| arg.help("Exit with 1 unless the edit is kept; with --fresh, as in exec")),
+    mut_arg("executor", |arg| arg.hide(true)), mut_arg("sbatch", |arg| arg.hide(true)),
+    mut_arg("max_seeds", |arg| arg.hide(true)),
     mut_arg("jobs", |arg| arg.help("Runs at a time [default: 1]")),
 )]
 pub(crate) struct Args {
@@ -44,13 +48,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "REF", default_value = "HEAD")]
     #[serde(skip)]
     base: String,
-    /// Give the runs this ignored path, though it was written since the edit began
+    /// Give the runs this ignored path, though it was written since the edit began (repeatable)
     #[arg(long, value_name = "PATH")]
     link: Vec<String>,
-    /// Keep this ignored path from the runs
+    /// Keep this ignored path from the runs (repeatable)
     #[arg(long, value_name = "PATH")]
     no_link: Vec<String>,
-    /// Discard an edit that touches this path or pattern
+    /// Discard an edit that touches this path or pattern (repeatable)
     #[arg(long, value_name = "PATH")]
     frozen: Vec<String>,
     #[command(flatten)]

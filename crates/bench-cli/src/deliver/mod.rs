@@ -19,7 +19,7 @@ use crate::progress;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(crate) struct OutputArgs {
-    /// Folder for the report [default: one in ideabench-out/, named after the idea and track]
+    /// Folder for the report [default: one in ideabench-out/]
     #[arg(long, value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
     /// Print one JSON value and nothing else

@@ -86,7 +86,7 @@ fn compare_takes_a_direction_an_alpha_and_a_margin() {
     assert_eq!(run("compare --maximize --alpha 0.01 --json", WIDE).json(0)["verdict"], "no measurable effect");
     assert!(run("compare --maximize", WIDE).stdout.contains("The idea beats the baseline"));
     run("compare", WIDE).assert_error(&["--minimize", "--maximize"]);
-    run("compare --maximize --alpha 5", WIDE).assert_error(&["alpha is 5"]);
+    run("compare --maximize --alpha 5", WIDE).assert_error(&["--alpha: 5 must be above 0 and at most 0.5"]);
 }
 
 #[test]

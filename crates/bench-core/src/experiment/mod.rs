@@ -160,11 +160,6 @@ impl Experiment {
         &self.idea.name
     }
 
-    /// What is known to be doubtful before anything is trained. The report repeats it.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
     /// Adds a sign that the data was misread, as the warning `doubtful_data`.
     pub fn with_data_warning(mut self, message: impl Into<String>) -> Self {
         self.warnings.push(Warning::of(Code::DoubtfulData, message));

@@ -118,19 +118,19 @@ fn hear_appeals(contest: &mut Contest) -> Played<Hearing> {
     let mut is_heard = contest.arms.each_ref().map(|arm| !arm.tuner.entrant().is_tuned());
     loop {
         let sides = contest.pairs()?;
-        let (claim, first_seed) = (contest.terms.claim(&sides)?, contest.seeds[0]);
-        if claim.shows_nothing() {
+        let (showing, first_seed) = (contest.terms.showing(&sides)?, contest.seeds[0]);
+        if showing.shows_nothing() {
             return Ok(Hearing::NothingShown);
         }
-        if claim.leader.is_some_and(|leader| contest.arms[leader].flattered_by.contains(&first_seed)) {
+        if showing.leader.is_some_and(|leader| contest.arms[leader].flattered_by.contains(&first_seed)) {
             return Ok(Hearing::LeadChanged);
         }
         let (sd, stake) = contest.noise_and_stake(&sides, contest.seeds.len());
-        let stake = if claim.leader.is_some() { stake } else { claim.rules_out.unwrap_or(stake).max(stake) };
+        let stake = if showing.leader.is_some() { stake } else { showing.rules_out.unwrap_or(stake).max(stake) };
         let aim = Aim::of_appeal(contest.seeds.len(), sd, stake);
-        let appellants: Vec<_> = (0..2).filter(|&arm| claim.is_open_to_appeal_by(arm)).collect();
+        let appellants: Vec<_> = (0..2).filter(|&arm| showing.is_open_to_appeal_by(arm)).collect();
         let Some(&next) = appellants.iter().find(|&&arm| !is_heard[arm]) else {
-            let objections = appellants.iter().map(|&arm| unsettled(contest, arm, &sides, claim, aim));
+            let objections = appellants.iter().map(|&arm| unsettled(contest, arm, &sides, showing, aim));
             return Ok(Hearing::Decided(together(objections)?.into_iter().flatten().collect()));
         };
         contest.phase = "appeal";
@@ -148,7 +148,7 @@ fn unsettled(
     contest: &Contest,
     arm: usize,
     sides: &[ArmRuns; 2],
-    claim: Showing,
+    showing: Showing,
     aim: Aim,
 ) -> Played<Option<Objection>> {
     let tuner = &contest.arms[arm].tuner;
@@ -163,7 +163,7 @@ fn unsettled(
     let Some((room, knob)) = tuner.room_left(aim) else { return Ok(None) };
     let mut flattered = sides.clone();
     flattered[arm].scores.iter_mut().for_each(|score| *score -= tuner.entrant().sign * room);
-    if claim.is_kept_by(&contest.terms.claim(&flattered)?) {
+    if showing.is_kept_by(&contest.terms.showing(&flattered)?) {
         return Ok(None);
     }
     let (name, grid) = (knob.name(), Vec::from_iter(knob.grid().iter().map(ToString::to_string)).join(","));

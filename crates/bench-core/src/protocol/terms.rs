@@ -22,7 +22,7 @@ pub(crate) struct Terms {
     /// Keys the draw of which arm goes first in each pair.
     pub(crate) idea: String,
     /// A protocol is played many times over, and a test of many pairs is slow.
-    pub(crate) claims: RefCell<HashMap<String, Showing>>,
+    pub(crate) showings: RefCell<HashMap<String, Showing>>,
 }
 
 impl Terms {
@@ -44,14 +44,14 @@ impl Terms {
         }
     }
 
-    pub(super) fn claim(&self, sides: &[ArmRuns; 2]) -> Result<Showing> {
+    pub(super) fn showing(&self, sides: &[ArmRuns; 2]) -> Result<Showing> {
         let key = format!("{:?}", sides.each_ref().map(|side| (&side.scores, &side.failed)));
-        if let Some(&known) = self.claims.borrow().get(&key) {
+        if let Some(&known) = self.showings.borrow().get(&key) {
             return Ok(known);
         }
-        let claim = Showing::of(sides, &self.rules, self.faded_below)?;
-        self.claims.borrow_mut().insert(key, claim);
-        Ok(claim)
+        let showing = Showing::of(sides, &self.rules, self.faded_below)?;
+        self.showings.borrow_mut().insert(key, showing);
+        Ok(showing)
     }
 }
 

@@ -342,7 +342,7 @@ impl Comparison {
     }
 
     /// The verdict after its correction, if it has one.
-    pub fn corrected_verdict(&self) -> Verdict {
+    pub(crate) fn corrected_verdict(&self) -> Verdict {
         if self.survives_correction() { self.verdict } else { Verdict::NoEffect }
     }
 

@@ -63,7 +63,7 @@ pub struct Ablation {
 
 impl Ablation {
     /// The standing of the ablation against the full idea.
-    pub fn standing(&self) -> Standing {
+    pub(crate) fn standing(&self) -> Standing {
         Standing::of(&self.comparison, self.objections.clone())
     }
 

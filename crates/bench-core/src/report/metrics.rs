@@ -39,7 +39,7 @@ impl Guard {
     }
 
     /// The name of the metric.
-    pub fn metric(&self) -> &str {
+    pub(crate) fn metric(&self) -> &str {
         &self.metric
     }
 }

@@ -79,10 +79,6 @@ impl Error {
         Self::Option { name, problem: problem.into() }
     }
 
-    pub(crate) fn edit(problem: impl Into<String>) -> Self {
-        Self::Input(problem.into())
-    }
-
     pub(crate) fn run(run: Run, cause: Fault) -> Self {
         Self::Run { run: Box::new(run), cause }
     }

@@ -56,7 +56,7 @@ impl ExampleScores {
     }
 
     pub(crate) fn mean(&self) -> f64 {
-        self.scores.iter().sum::<f64>() / self.scores.len() as f64
+        super::mean(&self.scores)
     }
 }
 

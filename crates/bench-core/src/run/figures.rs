@@ -71,3 +71,7 @@ pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
 pub(crate) fn ignores_seed(scores: &[f64]) -> bool {
     scores.iter().all(|score| (score - scores[0]).abs() <= 1e-6 * scores[0].abs())
 }
+
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}

@@ -15,7 +15,7 @@ pub(crate) fn named(field: &str) -> String {
     SPELLING.get().map_or_else(|| format!("`{field}`"), |spelling| spelling(field))
 }
 
-/// A field of the spec as a report's command has it, whoever wrote the spec.
-pub(crate) fn as_flag(field: &str) -> String {
+/// A field of the spec as a flag, which is how a report's command has it, whoever wrote the spec.
+pub fn as_flag(field: &str) -> String {
     format!("--{}", field.replace('_', "-"))
 }

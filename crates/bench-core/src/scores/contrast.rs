@@ -13,6 +13,7 @@ use crate::run::{Error, Outcome, Result, ignores_seed, named};
 
 /// The first idea on each task, then the second, and so on, all corrected for each other.
 pub(super) fn contrasts<'a>(table: &'a ScoreTable, rules: &'a Rules) -> Result<Vec<ScoreContrast<'a>>> {
+    crate::run::checked_alpha(Some(rules.alpha))?;
     let mut contrasts = Vec::new();
     for (idea, task) in (1..table.tasks[0].arms.len()).flat_map(|idea| table.tasks.iter().map(move |it| (idea, it))) {
         contrasts.push(ScoreContrast::new(table, task, idea, rules).map_err(|error| match table.by {

@@ -11,7 +11,7 @@ use super::selection::{ScoreFile, Selection};
 use super::sheet::Sheet;
 use super::table::{ScoreTable, ScoredArm, ScoredRun, ScoredTask, SeedLabel, Swept};
 use crate::report::{Code, Warning};
-use crate::run::{ExampleScores, MAX_PAIRS, Result, counted, named};
+use crate::run::{ExampleScores, MAX_PAIRS, Result, counted, mean, named};
 
 /// More are a wrong column.
 const MOST_DATASETS: usize = 1000;
@@ -154,10 +154,6 @@ impl ScoreTable {
         self.warnings.extend((self.stopped > 0).then(|| Warning::of(Code::RunsLeftOut, message)));
         Ok(self)
     }
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// The run that `rows` hold, with their `scores`; `None` if it is part of a sweep, and was stopped. It has the place

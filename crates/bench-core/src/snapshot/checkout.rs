@@ -94,7 +94,7 @@ impl<'a> Checkout<'a> {
             !opened.contains(&&self.root.join(path)) && originals(path).iter().any(|file| opened.contains(&file))
         };
         let Some(path) = changed().find(is_bypassed) else { return Ok((result, !opened.is_empty())) };
-        Err(Error::edit(format!(
+        Err(Error::Input(format!(
             "{} was opened in the working tree during a run, and not in the run's own copy, so both arms would run the \
              same code. If an editable install leads there, put the copy first with the variable PYTHONPATH=src or \
              PYTHONPATH=. If an absolute path does, make it relative. If you opened the file yourself, try again",
@@ -112,7 +112,7 @@ impl<'a> Checkout<'a> {
         let Snapshots { git, survey, stamp, .. } = self.snapshots;
         let now = Stamp::of(&git.root, &survey.shared);
         let Some(file) = now.lost_in(stamp).or(stamp.lost_in(&now)) else { return Ok(()) };
-        Err(Error::edit(format!(
+        Err(Error::Input(format!(
             "your own {} was written to during a run. It is in an environment or too large to copy, so both arms share \
              it with you. If it is a download, run the script once before you edit. Otherwise write to {{run_dir}}, or \
              keep the path from the runs with {}",

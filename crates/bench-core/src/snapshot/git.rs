@@ -31,7 +31,7 @@ impl Git {
     pub(super) fn around(folder: &Path, scratch: &Path) -> Result<Self> {
         let place = |question: &str| -> Result<PathBuf> {
             let answer = ask_git(folder, &["rev-parse", question]).map_err(|error| {
-                Error::edit(format!("an edit is tried against a commit, so this needs a git repository; {error}"))
+                Error::Input(format!("an edit is tried against a commit, so this needs a git repository; {error}"))
             })?;
             let place = folder.join(OsStr::from_bytes(answer.strip_suffix(b"\n").unwrap_or(&answer)));
             fs::canonicalize(&place).map_err(Error::io("find", &place))
@@ -57,7 +57,7 @@ impl Git {
     }
 
     pub(super) fn bytes(&self, arguments: &[&str]) -> Result<Vec<u8>> {
-        output(&mut self.command(arguments)).map_err(Error::edit)
+        output(&mut self.command(arguments)).map_err(Error::Input)
     }
 
     pub(super) fn text(&self, arguments: &[&str]) -> Result<String> {
@@ -73,7 +73,7 @@ impl Git {
         let list = self.scratch.join("files");
         write(&list, &Vec::from_iter(files.iter().flat_map(|file| [file.as_os_str().as_bytes(), b"\0"].concat())))?;
         let list = File::open(&list).map_err(Error::io("read", &list))?;
-        output(self.command(arguments).args(["-z", "--stdin"]).stdin(list)).map(drop).map_err(Error::edit)
+        output(self.command(arguments).args(["-z", "--stdin"]).stdin(list)).map(drop).map_err(Error::Input)
     }
 }
 
@@ -104,7 +104,7 @@ pub(crate) fn committed_file(folder: &Path, commit: &str, name: &str) -> Result<
         |path: &str| ask_git(folder, &["cat-file", "blob", "--end-of-options", &format!("{commit}:./{path}")]).ok();
     let depth = ask_git(folder, &["rev-parse", "--show-cdup"]).unwrap_or_default().len() / "../".len();
     match (0..=depth).map(|depth| "../".repeat(depth) + name).find(|path| read(path).is_some()) {
-        Some(path) if path != name => Err(Error::edit(format!("the rules are in {path}, so start in its folder"))),
+        Some(path) if path != name => Err(Error::Input(format!("the rules are in {path}, so start in its folder"))),
         _ => Ok(read(name)),
     }
 }

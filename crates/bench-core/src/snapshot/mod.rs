@@ -65,7 +65,7 @@ impl Snapshots {
         let own = OwnFiles::new(root, store);
         let trees = Trees::take(&git, Commit::named(&git, base)?, &own)?;
         if trees.changed.is_empty() {
-            return Err(Error::edit(format!(
+            return Err(Error::Input(format!(
                 "there is no change to try: the files that git tracks are the same as in {base}, and both arms \
                  get all others. Edit something, `git add` a new file, or name an earlier commit with {}",
                 named("base")

@@ -26,7 +26,9 @@ impl Commit {
         let find = |name: &str| git.text(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]);
         let id = find(name).and_then(|id| find(&format!("{id}^{{commit}}"))).map_err(|_| match find("HEAD") {
             Ok(_) => Error::option("base", format!("`{name}` names no commit of this repository")),
-            Err(_) => Error::edit("this repository has no commit yet, and the baseline is one; commit it, then edit"),
+            Err(_) => {
+                Error::Input("this repository has no commit yet, and the baseline is one; commit it, then edit".into())
+            }
         })?;
         let dated = git.text(&["rev-list", "--timestamp", "--max-count=1", &id, "--"])?;
         let seconds: u32 = dated.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or_default();
@@ -54,7 +56,7 @@ impl Trees {
     pub(super) fn take(git: &Git, base: Commit, own: &OwnFiles) -> Result<Self> {
         git.copy_index()?;
         if let Some(file) = git.paths(&["diff-files", "-z", "--name-only", "--diff-filter=U"])?.first() {
-            return Err(Error::edit(format!("{} has a conflict; resolve it, and `git add` it", file.display())));
+            return Err(Error::Input(format!("{} has a conflict; resolve it, and `git add` it", file.display())));
         }
         git.bytes(&["add", "--update"])?;
         // A partial clone lacks the files that it has not checked out.
@@ -107,7 +109,7 @@ pub(super) fn changes(git: &Git, commit: &Commit, tree: &str) -> Result<Vec<Chan
         let [old, new] = [1..7, 8..14].map(|mode| header.get(mode).unwrap_or_default());
         match [old, new].contains(&SUBMODULE_MODE) {
             true => {
-                Err(Error::edit(format!("the edit changes the submodule {}, which cannot be tried", path.display())))
+                Err(Error::Input(format!("the edit changes the submodule {}, which cannot be tried", path.display())))
             }
             false => Ok(ChangedFile { path: path.clone(), is_in_commit: old != ABSENT_MODE, keeps_mode: old == new }),
         }

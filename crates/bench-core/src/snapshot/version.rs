@@ -78,7 +78,7 @@ pub(super) fn put_back(git: &Git, idea: &Path, folder: &Path, commit: &Commit, c
     for ChangedFile { path, keeps_mode, .. } in wanted().filter(|change| !folder.join(&change.path).is_symlink()) {
         let (file, mut start) = (folder.join(path), [0; LFS_POINTER.len()]);
         if File::open(&file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == LFS_POINTER {
-            return Err(Error::edit(format!(
+            return Err(Error::Input(format!(
                 "git gives only an LFS pointer for the baseline's {}; fetch it, and turn off --skip-smudge",
                 path.display()
             )));

@@ -45,7 +45,7 @@ impl<'a> Ground<'a> {
 }
 
 impl Attempt {
-    pub(crate) fn subject(&self) -> Ground<'_> {
+    pub(crate) fn ground(&self) -> Ground<'_> {
         Ground { track: &self.track, data: self.data.as_deref() }
     }
 }
@@ -83,7 +83,7 @@ impl Ledger {
     pub fn rows(&self) -> Result<Vec<LedgerRow>> {
         let (mut rows, mut listed) = (Vec::new(), HashSet::new());
         while let Some(first) = self.entries.iter().find(|attempt| !listed.contains(&attempt.id)) {
-            let family = self.family(first.subject(), first.confirmation);
+            let family = self.family(first.ground(), first.confirmation);
             listed.extend(family.iter().map(|attempt| &attempt.id));
             let corrected = bench_stats::holm(&self.p_values(&family))?;
             let row = |(&attempt, &p_holm): (&&Attempt, &f64)| LedgerRow {
@@ -112,7 +112,7 @@ impl Ledger {
         let (mut names, mut contents, mut known) = (HashSet::from([track]), HashSet::<&str>::from_iter(data), 0);
         while known < names.len() + contents.len() {
             known = names.len() + contents.len();
-            for Ground { track, data } in self.entries.iter().map(Attempt::subject) {
+            for Ground { track, data } in self.entries.iter().map(Attempt::ground) {
                 if names.contains(track) || data.is_some_and(|data| contents.contains(data)) {
                     names.insert(track);
                     contents.extend(data);
@@ -122,8 +122,8 @@ impl Ledger {
         names
     }
 
-    fn family(&self, subject: Ground, confirmation: bool) -> Vec<&Attempt> {
-        let (names, mut seen) = (self.names(subject), HashSet::new());
+    fn family(&self, ground: Ground, confirmation: bool) -> Vec<&Attempt> {
+        let (names, mut seen) = (self.names(ground), HashSet::new());
         let attempts = self.entries.iter().filter(|attempt| seen.insert(&attempt.id));
         attempts.filter(|attempt| names.contains(&*attempt.track) && attempt.confirmation == confirmation).collect()
     }
@@ -132,8 +132,8 @@ impl Ledger {
         family.iter().map(|attempt| attempt.p_value).chain(self.damaged.iter().map(|_| 1.0)).collect()
     }
 
-    pub(crate) fn family_size(&self, subject: Ground, confirmation: bool) -> usize {
-        self.family(subject, confirmation).len() + self.damaged.len()
+    pub(crate) fn family_size(&self, ground: Ground, confirmation: bool) -> usize {
+        self.family(ground, confirmation).len() + self.damaged.len()
     }
 
     /// Whether a study has ended within this block of seeds, or a damaged entry could be such a study.
@@ -157,7 +157,7 @@ impl Ledger {
     }
 
     fn correction_among(&self, confirmations: bool, attempt: &Attempt, p_value: f64) -> Result<Correction> {
-        let mut family = self.family(attempt.subject(), confirmations);
+        let mut family = self.family(attempt.ground(), confirmations);
         let index = family.iter().position(|known| known.id == attempt.id).unwrap_or_else(|| {
             family.push(attempt);
             family.len() - 1
@@ -177,7 +177,7 @@ impl Ledger {
     }
 
     pub(crate) fn warnings(&self, attempt: &Attempt) -> Vec<Warning> {
-        let names = self.names(attempt.subject());
+        let names = self.names(attempt.ground());
         let of_idea = |other: &&Attempt| other.idea == attempt.idea && names.contains(&*other.track);
         let mut seen: HashSet<_> = attempt.claims.iter().map(|claim| &claim.test).collect();
         let earlier = self.entries.iter().filter(of_idea).flat_map(|other| &other.claims);

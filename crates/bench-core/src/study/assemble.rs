@@ -1,6 +1,6 @@
 //! Writes what a study found as a report.
 
-use std::process::{Command, Stdio};
+use std::path::Path;
 
 use serde_json::json;
 
@@ -11,6 +11,7 @@ use super::{mechanism, warnings};
 use crate::protocol::{ArmRuns, Contender, Contrast};
 use crate::report::*;
 use crate::run::{Config, Outcome, Protocol, Result, mean_and_std, median};
+use crate::snapshot::ask_git;
 
 pub(super) fn assemble(plan: &Plan, findings: &Findings) -> Result<BenchReport> {
     let (experiment, own) = (&plan.experiment, &findings.own);
@@ -204,10 +205,6 @@ fn provenance(plan: &Plan) -> Provenance {
 /// The commit of the working folder, if it is in a git checkout. Asked once: a suite writes many reports.
 fn commit() -> Option<String> {
     static COMMIT: std::sync::OnceLock<Option<String>> = std::sync::OnceLock::new();
-    let ask = || {
-        let arguments = ["--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"];
-        let output = Command::new("git").args(arguments).stdin(Stdio::null()).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
-    };
-    COMMIT.get_or_init(ask).clone()
+    let ask = || ask_git(Path::new("."), &["describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]).ok();
+    COMMIT.get_or_init(|| Some(String::from_utf8_lossy(&ask()?).trim().to_owned())).clone()
 }

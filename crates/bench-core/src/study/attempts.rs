@@ -59,7 +59,7 @@ pub(super) fn recall_vetting(store: &Store, plan: &Plan, bench: &mut BenchReport
 
 /// Repeats the pairs on seeds that the store has never used. The result is stored, so that it is drawn once.
 fn confirm(store: &Store, attempt: &Attempt, plan: &Plan, own: &Contrast, runner: &mut Runner) -> Result<Confirmation> {
-    let confirmations = Ledger::read(store)?.family_size(attempt.subject(), true) + 1;
+    let confirmations = Ledger::read(store)?.family_size(attempt.ground(), true) + 1;
     let pairs = match own.seeds.len() {
         few if takes_t_test(few) => PAIRS_OF_SMALL_CONFIRMATION,
         pairs => pairs.max(pairs_for_family(confirmations, plan.rules.alpha)?),

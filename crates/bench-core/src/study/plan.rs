@@ -8,7 +8,7 @@ use super::arms::{self, IDEA, PlannedArm};
 use crate::experiment::{Control, Experiment, Options, Prediction, Requirement};
 use crate::protocol::{Contender, Estimate, Terms, grid_size, runs_of_arm};
 use crate::report::{Margin, MetricDirection, Rules};
-use crate::run::{DEFAULT_ALPHA, Error, MAX_PAIRS, PILOT_OFFSET, Protocol, Result, Run, named};
+use crate::run::{Error, MAX_PAIRS, PILOT_OFFSET, Protocol, Result, Run, checked_alpha, named};
 use crate::runner::Work;
 use crate::search::{Entrant, Tuner};
 
@@ -62,7 +62,7 @@ impl Plan {
             return Err(Error::option("worst", format!("{worst} is not finite")));
         }
         let experiment = if options.protocol.is_legacy() { experiment.for_classic() } else { experiment };
-        let (alpha, arms) = (checked_alpha(options)?, arms::resolve(&experiment, options)?);
+        let (alpha, arms) = (checked_alpha(options.alpha)?, arms::resolve(&experiment, options)?);
         let predictions = predictions(&experiment, options, &arms)?;
         let for_ablations = if arms.len() > 2 { bench_stats::min_pairs(alpha / (arms.len() - 2) as f64)? } else { 0 };
         let looks = looks(options, default_pairs.max(for_ablations), alpha)?;
@@ -142,7 +142,7 @@ impl Plan {
             only_a_win: self.wants_only_a_win(),
             faded_below: self.faded_below,
             idea: self.experiment.idea.name.clone(),
-            claims: Default::default(),
+            showings: Default::default(),
         }
     }
 
@@ -208,16 +208,6 @@ impl Plan {
         let program = words.split_off(words.iter().position(|word| word == "--").unwrap_or(words.len()));
         words.extend(crate::option_words(&self.options.repeating(self.first_seed, &self.looks)));
         shell_words::join(words.iter().chain(&program))
-    }
-}
-
-pub(crate) fn checked_alpha(options: &Options) -> Result<f64> {
-    match options.alpha.unwrap_or(DEFAULT_ALPHA) {
-        alpha if alpha > 0.0 && alpha <= 0.5 => Ok(alpha),
-        alpha => Err(Error::option(
-            "alpha",
-            format!("{alpha} must be above 0 and at most 0.5; for 95% confidence it is 0.05"),
-        )),
     }
 }
 

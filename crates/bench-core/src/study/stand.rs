@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::arms::BASELINE;
 use super::conduct::{self, Findings};
-use super::plan::{DEFAULT_PAIRS, checked_alpha, pairs_for_family};
+use super::plan::{DEFAULT_PAIRS, pairs_for_family};
 use super::vet::VetPlan;
 use super::{assemble, attempts, budget};
 use crate::report::{BenchReport, Report, takes_t_test};
+use crate::run::checked_alpha;
 use crate::runner::{Progress, Runner, Setup, Work, code_of};
 use crate::store::{Ground, Ledger};
 use crate::{Cancel, Error, Executor, Experiment, Options, Plan, Result, Store, Trainer};
@@ -92,8 +93,8 @@ impl Stand {
             return Plan::new(experiment, options, DEFAULT_PAIRS);
         }
         let store = self.setup.store.as_ref().ok_or_else(|| Error::option("fresh", "it needs a store"))?;
-        let alpha = checked_alpha(options)?;
-        let tests = Ledger::read(store)?.family_size(subject(&experiment), true) + 1;
+        let alpha = checked_alpha(options.alpha)?;
+        let tests = Ledger::read(store)?.family_size(ground(&experiment), true) + 1;
         let mut plan = Plan::new(experiment, options, pairs_for_family(tests, alpha)?)?;
         let needed = bench_stats::min_pairs(alpha / tests as f64)?;
         if plan.most_pairs() < needed && !takes_t_test(plan.most_pairs()) {
@@ -187,6 +188,6 @@ fn recipes(plan: &Plan) -> Vec<&serde_json::Value> {
     plan.arms.iter().map(|arm| &*arm.arm.recipe).collect()
 }
 
-fn subject(experiment: &Experiment) -> Ground<'_> {
+fn ground(experiment: &Experiment) -> Ground<'_> {
     Ground::new(&experiment.track, Some(&experiment.versions))
 }

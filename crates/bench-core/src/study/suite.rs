@@ -5,10 +5,10 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::arms::{has_knob, unknown_knob};
-use super::plan::{Plan, checked_alpha, pairs_for_family};
+use super::plan::{Plan, pairs_for_family};
 use super::plan_text::range_of_runs;
 use crate::report::{Code, Correction, Family, SuiteReport, Warning, takes_t_test};
-use crate::run::named;
+use crate::run::{checked_alpha, named};
 use crate::{Error, Experiment, Options, Result, Stand};
 
 /// A suite that has been checked and not yet run. It prints as what a dry run shows.
@@ -62,7 +62,7 @@ impl Stand {
                 return Err(unknown_knob(first, name));
             }
         }
-        let (alpha, tests) = (checked_alpha(options)?, experiments.len());
+        let (alpha, tests) = (checked_alpha(options.alpha)?, experiments.len());
         let enough = pairs_for_family(tests, alpha)?;
         let plan = |experiment: Experiment| {
             let mut options = options.clone();

@@ -46,7 +46,8 @@ impl Trainer for Registry {
 
 impl Registry {
     fn carry_out(&self, recipe: &ModelRecipe, run: &bench_core::Run, context: &Context) -> Result<Outcome> {
-        let setup = recipe.setup(self, recipe.hardware.device(context.slot())?, run.seed(), run.config().clone())?;
+        let setup =
+            recipe.ingredients(self, recipe.hardware.device(context.slot())?, run.seed(), run.config().clone())?;
         let (data, mut training) = (&setup.data, Training::start(&setup)?);
         let limit = recipe.probing.as_ref().filter(|probing| probing.rehearsal).map(|_| REHEARSAL_STEPS);
         let (curve, seconds) = timed(recipe.hardware, || training.train(limit, context));

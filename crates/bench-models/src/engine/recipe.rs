@@ -50,7 +50,13 @@ impl DataSource {
 }
 
 impl ModelRecipe {
-    pub(crate) fn setup(&self, registry: &Registry, device: Device, seed: u64, config: Config) -> Result<Ingredients> {
+    pub(crate) fn ingredients(
+        &self,
+        registry: &Registry,
+        device: Device,
+        seed: u64,
+        config: Config,
+    ) -> Result<Ingredients> {
         let starter = |name: &String| {
             let idea = registry.ideas.get(name)?;
             Ok((name.clone(), Arc::new(move |run: &Run| idea.start(run)) as Starter))

@@ -14,5 +14,5 @@ pub use layer::{Forward, Layer};
 pub(crate) use layer::{layer, named};
 pub use part::{Branch, Join, Part, Site};
 pub use parts::Parts;
-pub use scope::{Init, Scope};
 pub(crate) use scope::drawn;
+pub use scope::{Init, Scope};

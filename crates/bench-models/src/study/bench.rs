@@ -85,8 +85,8 @@ impl Bench {
     }
 
     /// A run of `recipe` on the CPU, on a seed that judges nothing.
-    pub(super) fn setup(&self, recipe: &ModelRecipe, config: Config) -> Result<Ingredients> {
-        recipe.setup(&self.study.registry, Device::Cpu, Lab::SEED, config)
+    pub(super) fn ingredients(&self, recipe: &ModelRecipe, config: Config) -> Result<Ingredients> {
+        recipe.ingredients(&self.study.registry, Device::Cpu, Lab::SEED, config)
     }
 
     /// Starts such a run, and hands it to `work`.
@@ -97,7 +97,7 @@ impl Bench {
         config: Config,
         work: impl FnOnce(Training) -> Result<T>,
     ) -> Result<T> {
-        let tried = || work(Training::start(&self.setup(recipe, config)?)?);
+        let tried = || work(Training::start(&self.ingredients(recipe, config)?)?);
         with_libtorch(|| Fault::catch(tried)).map_err(|fault| Error::other(format!("{name} cannot start: {fault}")))?
     }
 

@@ -107,7 +107,7 @@ impl Bench {
 
     /// Their lab holds no test example.
     fn math_checks(&self) -> Result<Vec<MathCheck>> {
-        let mut setup = self.setup(&self.own, default_config(&self.knobs(&self.own)?).unwrap_or_default())?;
+        let mut setup = self.ingredients(&self.own, default_config(&self.knobs(&self.own)?).unwrap_or_default())?;
         let (train, validation) = (setup.data.train(), setup.data.validation());
         let data = Dataset::new(train.clone(), validation.clone(), validation.clone())?;
         setup.data = Arc::new(if setup.data.output_scaling().is_some() { data.with_output_scaling() } else { data });

@@ -1,10 +1,9 @@
 //! Adds an idea to a crate that `new` made.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use bench_core::store::write_atomically;
 
 use super::IDEA;
 use super::create::write_new;
@@ -37,7 +36,9 @@ pub(super) fn idea(root: &Path, name: &Name) -> Result<PathBuf> {
     let text = registered(&text, name).map_err(|problem| Error::other(format!("{} {problem}", main.display())))?;
 
     write_new(&file, &name.fill(IDEA)).map_err(Error::io("write", &file))?;
-    replace(&main, &text).map_err(Error::io("write", &main)).inspect_err(|_| drop(fs::remove_file(&file)))?;
+    // Renaming onto a link would put a file in its place.
+    write_atomically(fs::canonicalize(&main).unwrap_or(main), text.as_bytes())
+        .inspect_err(|_| drop(fs::remove_file(&file)))?;
     Ok(file)
 }
 
@@ -62,11 +63,4 @@ fn registered(main: &str, name: &Name) -> Result<String, String> {
 fn declared_module(line: &str) -> Option<&str> {
     let mut words = line.split_whitespace().skip_while(|word| word.starts_with("pub"));
     (words.next()? == "mod").then_some(words.next()?.trim_end_matches([';', '{']))
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    // Renaming onto a link would put a file in its place.
-    let mut file = AtomicWriteFile::open(fs::canonicalize(path)?)?;
-    file.write_all(text.as_bytes())?;
-    file.commit()
 }

@@ -21,8 +21,9 @@ pub(crate) const STANDARD: [&str; 6] = [LONGER, MORE_DATA, LARGER, EQUAL_COMPUTE
 pub(crate) const FULL_LADDER: f64 = 16.0;
 
 /// What became of a gain, in one challenge or in all of them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum VettingOutcome {
     /// The idea is still significantly better.
@@ -37,6 +38,7 @@ pub enum VettingOutcome {
     /// The challenge does not apply.
     Skipped,
     /// The study itself was no win, so there was nothing to challenge.
+    #[strum(to_string = "no gain")]
     NoGain,
 }
 
@@ -44,12 +46,6 @@ impl VettingOutcome {
     /// Whether it rules out a win.
     pub(crate) fn is_failure(self) -> bool {
         matches!(self, Self::Reverses | Self::Fades)
-    }
-}
-
-impl std::fmt::Display for VettingOutcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if *self == Self::NoGain { f.write_str("no gain") } else { self.serialize(f) }
     }
 }
 

@@ -41,7 +41,7 @@ impl BenchReport {
 
 impl Vetting {
     /// The outcome in plain words, with the challenges that decided it and those that were skipped.
-    pub fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         use VettingOutcome::{Fades, Holds, NoGain, Reverses, Skipped, Undecided};
         let with = |outcome| listed(self.challenges.iter().filter(|it| it.outcome == outcome).map(Challenge::describe));
         let (deciding, faded, skipped) = (with(self.outcome), with(Fades), with(Skipped));

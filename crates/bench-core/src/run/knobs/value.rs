@@ -6,15 +6,18 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// The value of a knob.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum KnobValue {
     /// A whole number, such as a depth.
+    #[strum(to_string = "{0}")]
     Integer(i64),
     /// A real number, such as a learning rate.
+    #[strum(to_string = "{0:?}")] // `Debug` keeps the point of 1.0 and gives tiny values an exponent.
     Number(f64),
     /// One of several named choices.
+    #[strum(to_string = "{0}")]
     Word(String),
 }
 
@@ -53,17 +56,6 @@ impl From<i64> for KnobValue {
 impl From<&str> for KnobValue {
     fn from(value: &str) -> Self {
         Self::Word(value.to_owned())
-    }
-}
-
-impl fmt::Display for KnobValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(value) => write!(f, "{value}"),
-            // `Debug` keeps the point of 1.0 and gives tiny values an exponent.
-            Self::Number(value) => write!(f, "{value:?}"),
-            Self::Word(value) => f.write_str(value),
-        }
     }
 }
 

@@ -151,7 +151,7 @@ impl Edit {
             (_, Some(trouble)) => Err(trouble),
             (Err(Error::Run { run, cause }), _) => {
                 let (arm, seed) = (run.arm(), run.seed());
-                Err(Error::edit(format!("{arm} failed on seed {seed}, so there is no decision: {cause}")))
+                Err(Error::Input(format!("{arm} failed on seed {seed}, so there is no decision: {cause}")))
             }
             (result, _) => result,
         }

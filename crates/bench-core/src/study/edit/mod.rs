@@ -82,7 +82,7 @@ impl Edit {
     pub fn experiment(&self, experiment: Experiment) -> Result<Experiment> {
         let frozen = self.snapshots.frozen_changes();
         if !frozen.is_empty() {
-            return Err(Error::edit(format!(
+            return Err(Error::Input(format!(
                 "the frozen {} changed, so the scores cannot be compared",
                 listed(frozen)
             )));

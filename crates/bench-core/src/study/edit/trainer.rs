@@ -14,7 +14,7 @@ impl Edit {
 
     /// An error is no fault of the version that ran.
     fn train_in_copy(&self, run: &Run, context: &Context) -> Result<Result<Outcome, Fault>> {
-        let id = run.recipe()["version"].as_str().ok_or_else(|| Error::edit("this run is of no snapshot"))?;
+        let id = run.recipe()["version"].as_str().ok_or_else(|| Error::Input("this run is of no snapshot".into()))?;
         let (checkout, mut log) = (Checkout::new(&self.snapshots, id)?, Log::default());
         self.seen().runs += 1;
         let run = Run::new(run.arm(), run.recipe()["command"].clone(), run.seed(), run.config().clone());

@@ -14,8 +14,6 @@ use crate::{Config, Error, Outcome, Plan, Result, Run};
 
 /// Screening asks for a win on both of its seeds.
 pub(super) const SCREENING: Hurdle = Hurdle { pairs: 2, level: 1.0 / 4.0 };
-/// The baseline is tuned no more finely than this many steps.
-const FINEST: f64 = 1.0 / 16.0;
 
 #[derive(Clone)]
 pub(super) struct Trial<'a> {
@@ -115,7 +113,7 @@ impl<'a> Trial<'a> {
         while self.is_tuned() && self.reason == Reason::Better {
             let gains = self.rule.gains(&self.screening, Reason::Better);
             let (stake, sd) = (gains[0].midpoint(gains[1]), (gains[0] - gains[1]).abs() / SQRT_2);
-            let aim = Aim { room: stake / 4.0, finest: FINEST, seeds: self.seeds.len(), sd, stake };
+            let aim = Aim { seeds: self.seeds.len(), ..Aim::of_appeal(0, sd, stake) };
             let baseline = &mut self.tuners[BASELINE];
             let before = baseline.config().clone();
             baseline.tune(table, aim)?;
@@ -214,7 +212,7 @@ impl<'a> Trial<'a> {
         let worst_tried = tried.max_by(|a, b| (self.rule.sign * a).total_cmp(&(self.rule.sign * b)));
         let Some(baseline) = score(&runs[BASELINE]).or(self.plan.experiment.worst).or(worst_tried) else {
             let problem = format!("{} diverged on seed {seed}, so there is no decision", rival.arm());
-            return Err(Error::edit(format!("{problem}; say what such a run scores with {}", named("worst"))).into());
+            return Err(Error::Input(format!("{problem}; say what such a run scores with {}", named("worst"))).into());
         };
         let Some(idea) = score(&runs[IDEA]) else {
             (self.reason, self.failure) = (Reason::Diverged, Some((seed, None)));
@@ -230,7 +228,7 @@ impl<'a> Trial<'a> {
             let scores = [Outcome::validation, Outcome::test]
                 .map(|score| Vec::from_iter(pairs().filter_map(|it| score(&it.runs[arm]))));
             if scores.iter().all(|scores| ignores_seed(scores)) && scores.iter().any(|scores| scores.len() > 1) {
-                return Err(Error::edit(format!(
+                return Err(Error::Input(format!(
                     "the score of {} did not change over {} seeds, so those are really one run and there is no \
                      decision. Make the seed drive the training, or declare an arm that truly has no luck with {}",
                     planned.label(),

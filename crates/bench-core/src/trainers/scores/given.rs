@@ -129,7 +129,7 @@ fn with_check(outcome: Outcome, check: &str) -> Result<Outcome, Fault> {
 
 pub(super) fn mean_score(key: &str, text: &Option<Text>) -> Option<Result<f64, Fault>> {
     let scores = text.as_ref()?.as_ref().map_err(Fault::clone).and_then(|text| scores(key, text));
-    Some(scores.map(|scores| scores.iter().sum::<f64>() / scores.len() as f64))
+    Some(scores.map(|scores| crate::run::mean(&scores)))
 }
 
 /// One score, or one for each example.
