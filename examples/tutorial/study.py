@@ -15,4 +15,3 @@ print(study(seeds=16, vet=True, budget={"steps": [200, 800, 3200]}))
 parts = {"no_momentum": {"momentum": 0}, "no_decay": {"decay": 0}, "no_clip": {"clip": 0}}
 report = study(seeds=16, ablate=parts)
 print(report.to_markdown())
-print(report.to_latex())

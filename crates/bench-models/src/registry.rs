@@ -137,9 +137,7 @@ impl Registry {
     }
 
     /// Call this first in `main`, to train in worker processes. See [`bench_core::serve_if_worker`].
-    /// It also has glibc's `malloc` keep freed memory, in the whole process, for the next step's tensors.
     pub fn serve_if_worker(&self) {
-        crate::ops::keep_freed_memory();
         bench_core::serve_if_worker(self);
     }
 

@@ -52,6 +52,7 @@ fn a_mistake_is_named_as_it_was_written() {
         ("worst = inf", "line 3: `worst`: it is not a finite number"),
         ("tune = { act = [\"a,b\", \"c\"] }", "line 3: `tune`: the value `a,b` of `act`"),
         ("set = { idea.lr = 1 }", "line 3: `set`: `idea` is a table"),
+        ("[env]\nMODE = \"a\"\nfrozen = [\"data/\"]", "line 3: `env`: `frozen` is an option"),
         ("seeds = = 3", "line 3: "),
     ] {
         let error = exec(&file(line), &[]).unwrap_err();
@@ -67,4 +68,11 @@ fn a_mistake_is_named_as_it_was_written() {
         let error = exec("", &["--keywords", &keywords(more)]).unwrap_err();
         assert!(error.contains(message), "{error}");
     }
+}
+
+#[test]
+fn windows_line_ends_do_not_reach_the_program() {
+    let file = "direction = 'minimize'\nbaseline = 'old {seed}'\nidea = '''\nnew \\\n  {seed}\n'''\n";
+    let read = |text: &str| bench_core::Draft::from_toml("ideabench.toml", text).unwrap();
+    assert_eq!(read(&file.replace('\n', "\r\n")), read(file));
 }

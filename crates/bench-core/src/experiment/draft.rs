@@ -43,6 +43,7 @@ impl Draft {
 
     /// Reads the text of a TOML file. Messages call it `name`.
     pub fn from_toml(name: &str, text: &str) -> Result<Self> {
+        let text = &text.replace("\r\n", "\n"); // A string of several lines would keep them.
         let refuse = |offset: usize, problem: String| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             Error::Input(format!("{name}, line {line}: {problem}"))
@@ -184,6 +185,10 @@ fn unknown(key: &str, blank: &Value) -> String {
 /// A list as a command line would give it. `{ lr = [1, 2] }` is `lr=1,2`, and `{ big = { width = 9 } }` is `big:width=9`.
 fn entries(key: &str, value: &Value) -> Result<Vec<String>, String> {
     let entry = |(name, value): (&String, &Value)| match value {
+        // In TOML, every key below `[env]` belongs to it.
+        _ if key == "env" && json!(Spec::default()).get(name).is_some() => {
+            Err(format!("`{name}` is an option; put it above [env], or write the variable as \"{name}=...\" in a list"))
+        }
         Value::Array(grid) if ["tune", "budget"].contains(&key) => {
             let values = grid.iter().map(text).collect::<Result<Vec<_>, _>>()?;
             match values.iter().find(|value| !split_values(name, value).is_ok_and(|parts| parts.len() == 1)) {

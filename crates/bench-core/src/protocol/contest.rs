@@ -5,10 +5,10 @@ use std::sync::Arc;
 use rand::seq::SliceRandom;
 
 use super::contender::{ArmRuns, Contender};
-use super::contrast::Contrast;
+use super::contrast::{Contrast, verdict};
 use super::terms::Terms;
-use crate::report::Objection;
-use crate::run::{Config, Error, Outcome, Played, RunTable, Situation, TUNING_SEEDS, mean_and_std, named};
+use crate::report::{Objection, Rules, Verdict};
+use crate::run::{Config, Error, Outcome, Played, RunTable, Situation, TUNING_SEEDS, mean_and_std, named, together};
 
 pub(super) struct Contest<'a> {
     pub(super) table: &'a RunTable,
@@ -77,11 +77,28 @@ impl<'a> Contest<'a> {
         (sd, gap.abs().max(2.4 * sd / (pairs as f64).sqrt()))
     }
 
-    pub(super) fn contrast(&mut self, objections: Vec<Objection>) -> Played<Contrast> {
+    pub(super) fn contrast(&mut self, mut objections: Vec<Objection>) -> Played<Contrast> {
         let sides = self.pairs()?;
         let is_planned = self.terms.looks.contains(&self.seeds.len());
         let rules = if is_planned { self.terms.rules.clone() } else { self.terms.rules.at_one_look() };
+        objections.extend(together([0, 1].map(|arm| self.divergence(arm, &sides, &rules)))?.into_iter().flatten());
         Ok(Contrast { arms: self.arms.clone(), seeds: self.seeds.clone(), sides, objections, rules })
+    }
+
+    /// The worst score seen, which stands in for a diverged run's, may be hardly worse than usual. So a lead must
+    /// survive each such pair being lost by as much as any is won.
+    fn divergence(&self, arm: usize, sides: &[ArmRuns; 2], rules: &Rules) -> Played<Option<Objection>> {
+        let (entrant, mut harsh) = (self.arms[arm].tuner.entrant(), sides.clone());
+        let most = self.gains(sides).into_iter().map(f64::abs).fold(0.0, f64::max);
+        for (pair, run) in sides[arm].runs.iter().enumerate() {
+            if run.test().or(run.trivial_test).or(entrant.worst).is_none() && !sides[1 - arm].failed[pair] {
+                harsh[arm].scores[pair] = sides[1 - arm].scores[pair] + entrant.sign * most;
+            }
+        }
+        let leads = |sides| verdict(sides, rules).map(|found| found == [Verdict::Worse, Verdict::Better][arm]);
+        let is_undone = harsh[arm].scores != sides[arm].scores && leads(sides)? && !leads(&harsh)?;
+        let objection = Objection::new("diverged", format!("{} diverged too often", entrant.label));
+        Ok(is_undone.then(|| objection.advising(format!("Say what such a run scores with {}.", named("worst")))))
     }
 
     pub(super) fn situation(&self) -> Situation {

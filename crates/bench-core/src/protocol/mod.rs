@@ -7,6 +7,7 @@ mod contender;
 mod contest;
 mod contrast;
 mod estimate;
+mod searches;
 mod strict;
 mod terms;
 
@@ -14,6 +15,7 @@ pub(crate) use contender::{ArmRuns, Contender};
 pub(crate) use contest::order_of_arms;
 pub(crate) use contrast::Contrast;
 pub(crate) use estimate::{Estimate, grid_size, runs_of_arm};
+pub(crate) use searches::{failed_search, refuse_opposed_scores};
 pub(crate) use strict::alone;
 pub(crate) use terms::Terms;
 

@@ -92,7 +92,7 @@ impl ExampleEvidence {
     /// `None` where the examples cannot be followed across seeds: a finished run gave a single number, or lists with
     /// no ids differ in length from seed to seed. Pairs with a failed run are passed over. The p-values are for the
     /// comparison to fill in.
-    pub(super) fn of(pairs: &[[&Outcome; 2]], direction: Direction) -> Result<Option<Self>> {
+    pub(crate) fn of(pairs: &[[&Outcome; 2]], direction: Direction) -> Result<Option<Self>> {
         let mut scored: Vec<(usize, [&ExampleScores; 2])> = Vec::new();
         for (pair, [baseline, idea]) in (1..).zip(pairs) {
             match baseline.examples.as_ref().zip(idea.examples.as_ref()) {

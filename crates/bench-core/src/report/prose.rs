@@ -92,7 +92,8 @@ impl BenchReport {
         let idea = if idea == "idea" { "The idea" } else { idea };
         let (standing, test) = (self.standing(), &self.comparison);
         let shown = self.confirmation.as_ref().map_or(test, |confirmation| &confirmation.comparison);
-        let by = shown.delta_rel_pct.map(|_| format!(" by {}", shown.distance())).unwrap_or_default();
+        let seeds = if self.confirmation.is_some() { " on new seeds" } else { "" };
+        let by = shown.delta_rel_pct.map(|_| format!(" by {}{seeds}", shown.distance())).unwrap_or_default();
         let result = match (standing.reasons.first(), standing.outcome) {
             (Some(reason), _) => match test.verdict {
                 Verdict::Better => format!("is no win: it is ahead of {baseline}, but {}", reason.message),

@@ -75,3 +75,13 @@ pub(crate) fn ignores_seed(scores: &[f64]) -> bool {
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
+
+/// The share of all pairs of places in which both lists move the same way, where a tie counts half. It looks at 50
+/// places, evenly spread.
+pub(crate) fn agreement(first: &[f64], second: &[f64]) -> f64 {
+    let step = first.len().div_ceil(50).max(1);
+    let pairs = (0..first.len()).step_by(step).flat_map(|later| (0..later).step_by(step).map(move |it| (it, later)));
+    let way = |list: &[f64], a: usize, b: usize| f64::from(list[b].partial_cmp(&list[a]).map_or(0, |it| it as i8));
+    let ways = Vec::from_iter(pairs.map(|(a, b)| way(first, a, b) * way(second, a, b)));
+    0.5 + 0.5 * ways.iter().sum::<f64>() / ways.len().max(1) as f64
+}

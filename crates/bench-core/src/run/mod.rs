@@ -16,7 +16,9 @@ pub use examples::ExampleScores;
 pub(crate) use examples::Labels;
 pub use fault::Fault;
 pub use figures::figure;
-pub(crate) use figures::{counted, finite, ignores_seed, listed, mean, mean_and_std, median, percent, short, span};
+pub(crate) use figures::{
+    agreement, counted, finite, ignores_seed, listed, mean, mean_and_std, median, percent, short, span,
+};
 pub use knobs::{Config, Knob, KnobValue};
 pub(crate) use knobs::{Ladder, Setting, Side, is_geometric, split_values};
 pub(crate) use naming::named;

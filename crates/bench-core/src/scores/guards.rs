@@ -8,7 +8,7 @@ use super::arms::Share;
 use super::names::{self, BASELINE, IDEA, has_word, is_among, key, option, refuse};
 use super::sheet::Sheet;
 use super::table::{ScoredArm, ScoredRun};
-use crate::run::{Result, ignores_seed, named};
+use crate::run::{Result, agreement, ignores_seed, named};
 
 /// Fewer runs give no verdict.
 pub(super) const FEWEST_RUNS: usize = 3;
@@ -176,14 +176,4 @@ pub(super) fn can_pair_in_order(arms: [&[f64]; 2]) -> Result<bool> {
         );
     }
     Ok(!are_sorted)
-}
-
-/// The share of all pairs of places in which both lists move the same way, where a tie counts half. It looks at 50
-/// places, evenly spread.
-pub(super) fn agreement(first: &[f64], second: &[f64]) -> f64 {
-    let step = first.len().div_ceil(50).max(1);
-    let pairs = (0..first.len()).step_by(step).flat_map(|later| (0..later).step_by(step).map(move |it| (it, later)));
-    let way = |list: &[f64], a: usize, b: usize| f64::from(list[b].partial_cmp(&list[a]).map_or(0, |it| it as i8));
-    let ways = Vec::from_iter(pairs.map(|(a, b)| way(first, a, b) * way(second, a, b)));
-    0.5 + 0.5 * ways.iter().sum::<f64>() / ways.len().max(1) as f64
 }

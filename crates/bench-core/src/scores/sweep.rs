@@ -6,11 +6,11 @@ use bench_tracks::table::quoted;
 use serde_json::Value;
 
 use super::axis::{self, Tried};
-use super::guards::{FEWEST_RUNS, agreement};
-use super::names::refuse;
+use super::guards::FEWEST_RUNS;
+use super::names::{RATES, is_among, refuse};
 use super::table::{ScoredArm, ScoredRun, SeedLabel, Swept};
 use crate::report::{Fields, NextRun, Objection, SweepEntry};
-use crate::run::{Result, mean_and_std};
+use crate::run::{Result, agreement, mean_and_std};
 
 /// Turns the scores of one task into losses, for which lower is better.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ pub(super) struct Sweep<'a> {
 /// What an arm could gain if it were tuned further, and the runs that would show.
 pub(super) struct Appeal {
     pub room: f64,
-    /// A column whose best value is the last that was tried.
+    /// Why the room has no end.
     edge: Option<String>,
     pub runs: Vec<NextRun>,
 }
@@ -79,7 +79,7 @@ impl Appeal {
     /// Against a result that the room of the arm called `name` would undo.
     pub fn objection(&self, name: &str) -> Objection {
         let objection = match &self.edge {
-            Some(edge) => Objection::new("edge", format!("{name} did best at {edge}, with nothing tried beyond it")),
+            Some(edge) => return Objection::new("edge", format!("{name} {edge}")),
             None => Objection::new("tuning", format!("{name} was not tuned finely enough to rule out a tie")),
         };
         let advice = "Finer tuning would not settle it, but more seeds may.";
@@ -182,14 +182,23 @@ impl<'a> Sweep<'a> {
         let is_settled = appeal.runs.is_empty();
         for (index, knob) in self.knobs.iter().enumerate() {
             let number = |config: &[String]| config[index].parse::<f64>().ok().filter(|value| value.is_finite());
-            let Some(at) = number(config) else { continue };
+            let Some(at) = number(config) else {
+                // An arm that was swept in other columns, or has no luck, may be a method with no rate.
+                let needs_none = config[index].is_empty() && (self.trials.len() > 1 || self.arm.is_deterministic);
+                if is_among(&knob.name, RATES) && !needs_none {
+                    let edge = format!("has no number for {}; write its rate, or 0 if it has none", knob.name);
+                    (appeal.room, appeal.edge) = (f64::INFINITY, Some(edge));
+                }
+                continue;
+            };
             let tried = self.trials.iter().zip(&levels).filter_map(|(trial, level)| {
                 let is_on_line = (0..config.len()).all(|other| other == index || trial.config[other] == config[other]);
                 Some(Tried { value: number(trial.config)?, rise: level - levels[best], is_on_line })
             });
             let (room, values) = axis::opening(knob, tried.collect(), at, noise, has_lost);
             appeal.room += room;
-            appeal.edge = appeal.edge.or(room.is_infinite().then(|| format!("{}={at}", knob.name)));
+            let edge = || format!("did best at {}={at}, with nothing tried beyond it", knob.name);
+            appeal.edge = appeal.edge.or(room.is_infinite().then(edge));
             // A config that leads on few runs gets its seeds first, as its lead may be luck.
             for value in values.into_iter().filter(|_| is_settled || best == self.choice) {
                 let mut moved = config.to_vec();

@@ -257,7 +257,7 @@ impl Tuner {
         Ok(false)
     }
 
-    fn look_wider(&mut self, table: &RunTable) -> Played<()> {
+    pub(crate) fn look_wider(&mut self, table: &RunTable) -> Played<()> {
         let (choice, mut looks) = (self.trials.choice(), vec![self.try_alternatives(table, &[1.0, 0.5, 0.25])]);
         for knob in self.knobs() {
             for side in Side::BOTH {
@@ -304,6 +304,12 @@ impl Tuner {
             ends.into_iter().any(|(side, is_last)| is_last && !ladder.is_bounded(side))
         };
         self.knobs().find(is_open).map(|knob| self.trials.space.ordered[knob].name())
+    }
+
+    /// Whether the arm learns, and scores exactly the same at every rate. `None` if its rate is not tuned.
+    pub(crate) fn ignores_rate(&self) -> Option<bool> {
+        let (line, _) = self.trials.line(self.trials.space.ordered.iter().position(Ladder::is_learning_rate)?);
+        Some(line.len() > 2 && line.iter().all(|place| place.rise == 0.0) && self.trials.choice_learns())
     }
 
     /// The most room that a finished appeal had to leave unexplored, and the knob on which it lies.

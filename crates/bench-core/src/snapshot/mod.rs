@@ -71,10 +71,12 @@ impl Snapshots {
                 named("base")
             )));
         }
-        let [frozen, link, no_link] = [&options.frozen, &options.link, &options.no_link]
-            .map(|paths| Vec::from_iter(paths.iter().filter_map(|path| within(root, &from.join(path)))));
-        let frozen = matching(&git, &trees.base, frozen)?;
-        let survey = Survey::take(&own, &trees, &link, &no_link, &copy)?;
+        let outside = |path| Error::Input(format!("{path} is outside the repository; give it from the current folder"));
+        let [frozen, link, no_link] = [&options.frozen, &options.link, &options.no_link].map(|paths| {
+            paths.iter().map(|it| within(root, &from.join(it)).ok_or_else(|| outside(it))).collect::<Result<Vec<_>>>()
+        });
+        let frozen = matching(&git, &trees.base, frozen?)?;
+        let survey = Survey::take(&own, &trees, &link?, &no_link?, &copy)?;
         version::make_repository(&git, &copy, &Commit::named(&git, "HEAD")?.id, &trees.of_tracked)?;
         let (stamp, folder) = (Stamp::of(root, &survey.shared), within(root, &from).unwrap_or_default());
         let mut taken = Self { trees, folder, frozen, survey, idea: String::new(), stamp, git, own, _scratch };

@@ -151,12 +151,8 @@ impl Ledger {
         self.correction_among(self.first(attempt).unwrap_or(attempt).confirmation, attempt, p_value)
     }
 
-    /// The same among the attempts that are no confirmations, whichever kind this one is.
-    pub(crate) fn correction_among_attempts(&self, attempt: &Attempt, p_value: f64) -> Result<Correction> {
-        self.correction_among(false, attempt, p_value)
-    }
-
-    fn correction_among(&self, confirmations: bool, attempt: &Attempt, p_value: f64) -> Result<Correction> {
+    /// The same among the confirmations, or among the other attempts, whichever kind this one is.
+    pub(crate) fn correction_among(&self, confirmations: bool, attempt: &Attempt, p_value: f64) -> Result<Correction> {
         let mut family = self.family(attempt.ground(), confirmations);
         let index = family.iter().position(|known| known.id == attempt.id).unwrap_or_else(|| {
             family.push(attempt);

@@ -164,16 +164,11 @@ fn plan_arm(
 /// Tuning alone would make a difference, and a bare name suggests that the user meant both arms.
 fn refuse_lopsided_tuning(arms: &[PlannedArm], options: &Options) -> Result<()> {
     let tuned = options.settings.iter().filter(|setting| setting.tunes).filter_map(|setting| setting.parts().ok());
-    let mut only_ideas =
-        tuned.filter(|(name, _)| arms[IDEA].knob(name).is_some() && arms[BASELINE].knob(name).is_none());
-    match only_ideas.next().filter(|_| !arms[BASELINE].is_tuned()) {
-        Some((name, _)) => Err(Error::knob(
-            name,
-            format!(
-                "it reaches only the idea, and the baseline is tuned on nothing, so tuning alone could win. Give it \
-                 to the baseline too or, if it is the idea's own, name it idea.{name}"
-            ),
-        )),
-        None => Ok(()),
-    }
+    let mut only_ideas = tuned.filter(|(name, _)| arms[BASELINE].knob(name).is_none());
+    let is_lopsided = |knob: &Ladder| knob.is_learning_rate() || !arms[BASELINE].is_tuned();
+    let Some((name, _)) = only_ideas.find(|(name, _)| arms[IDEA].knob(name).is_some_and(is_lopsided)) else {
+        return Ok(());
+    };
+    let advice = format!("Give it to the baseline too or, if it is the idea's own, name it idea.{name}");
+    Err(Error::knob(name, format!("it reaches only the idea, so tuning alone could win. {advice}")))
 }

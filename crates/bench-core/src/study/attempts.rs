@@ -82,7 +82,7 @@ fn confirm(store: &Store, attempt: &Attempt, plan: &Plan, own: &Contrast, runner
 /// New seeds bring no new examples, so their test keeps the correction for every attempt.
 fn same_examples(test: &Comparison, ledger: &Ledger, attempt: &Attempt) -> Result<Option<Objection>> {
     let Some(examples) = &test.examples else { return Ok(None) };
-    let among: Correction = ledger.correction_among_attempts(attempt, examples.p_value)?;
+    let among: Correction = ledger.correction_among(false, attempt, examples.p_value)?;
     Ok((among.p_value > test.level_of_test()).then(|| {
         let (count, p) = (among.p_values.len(), figure(among.p_value));
         Objection::new("same_examples", format!("the same test examples have judged {count} attempts (p = {p})"))

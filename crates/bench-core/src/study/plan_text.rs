@@ -57,7 +57,13 @@ impl Plan {
         }
         let grid: Vec<_> = first.grid().iter().map(ToString::to_string).collect();
         writeln!(f, "  reach     {}, at the very most", ranges.join(", "))?;
-        writeln!(f, "            to bound a knob: {} {}={}@LOW..HIGH", named("tune"), first.name(), grid.join(","))
+        writeln!(
+            f,
+            "            to bound {}, give {} the grid {}@LOW..HIGH",
+            first.name(),
+            named("tune"),
+            grid.join(",")
+        )
     }
 }
 

@@ -62,8 +62,8 @@ pub(super) fn split(command: &str) -> Result<Vec<String>, String> {
     for (bare, word) in unquoted(command).split_ascii_whitespace().zip(&words) {
         if let Some(sign) = bare.chars().find(|&sign| "|&;<>".contains(sign)) {
             return Err(format!(
-                "`{sign}` needs a shell, and commands run without one; wrap the command in `sh -c '...'`, \
-                 or quote the sign to pass it on as text"
+                "`{sign}` needs a shell, and commands run without one; wrap the command in \
+                 `bash -o pipefail -c '...'`, in which a pipe hides no crash, or quote the sign to pass it on as text"
             ));
         }
         // After `sh -c` or `bash -lc`, a shell does get the word.

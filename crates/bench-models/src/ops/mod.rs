@@ -36,4 +36,4 @@ pub use losses::{cross_entropy, gradients, mse, value};
 pub use pool::max_pool2;
 pub use tokens::{embedding, last_token};
 use unchecked::Result;
-pub use unchecked::{count_dispatched, keep_freed_memory, make_cudnn_exact, skip_libtorch_teardown};
+pub use unchecked::{count_dispatched, make_cudnn_exact, skip_libtorch_teardown};

@@ -248,18 +248,6 @@ fn extent<const N: usize>(stride: u32, len: u32) -> usize {
     (N - 1) * stride as usize + len as usize
 }
 
-/// Stops glibc from returning each step's tensors to the system, only to fault them in again.
-pub fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `mallopt` takes plain numbers and holds the allocator's lock.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        // Or each large request first merges all the small blocks that were just freed.
-        libc::mallopt(libc::M_MXFAST, 0);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
-    }
-}
-
 /// Makes the process end without libtorch's static destructors, which spend about 0.2 s unregistering
 /// operators. It does nothing outside glibc, which alone tells an exit handler the status.
 pub fn skip_libtorch_teardown() {

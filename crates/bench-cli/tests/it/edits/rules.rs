@@ -155,3 +155,25 @@ fn the_page_tells_what_was_kept_what_was_not_and_what_it_came_to() {
     }
     assert!(!page.contains("0a1b2c3d4e5f6a7b") && !page.contains("not measured"));
 }
+
+#[test]
+fn a_path_outside_the_repository_is_not_passed_over() {
+    let repo = Repo::new("");
+    for option in ["--frozen", "--link", "--no-link"] {
+        repo.edit("gain=5").refuses(&format!("{option} /data/"), "/data/ is outside the repository");
+    }
+}
+
+#[test]
+fn an_edit_must_pass_its_checks_and_be_scored_on_the_same_examples() {
+    let script = |examples: &str, error: u8| {
+        let check = format!(r#"{{\"name\": \"causal\", \"error\": {error}, \"tolerance\": 0.5}}"#);
+        format!(r#"s=$(($1 % 7)); echo "{{\"test\": [{examples}], \"checks\": [{check}]}}""#)
+    };
+    let repo = Repo::new("");
+    repo.write("train.sh", &script("2$s, 3$s, 9$s", 0)).commit();
+    let failed = repo.write("train.sh", &script("1$s, 2$s, 8$s", 1)).tried("");
+    assert_eq!((outcome(&failed), &failed["summary"]), ("guard 2".into(), &"its math check causal failed".into()));
+    repo.write("train.sh", &script("2$s, 3$s", 0)).refuses("", "the same test examples");
+    assert_eq!(repo.write("train.sh", &script("1$s, 2$s, 8$s", 0)).tried("")["reason"], "better");
+}

@@ -62,3 +62,31 @@ fn with_noise_scaled_rates_are_seldom_kept_gains_mostly_and_duds_are_cheap() {
         assert!(scaled <= 3 && gains >= 18 && runs <= 7 * 20);
     }
 }
+
+/// A script whose `val` and `test` are these formulas, of the rate's distance `x` in steps from 0.003 over `scale`.
+fn surface(scale: f64, val: &str, test: &str) -> String {
+    format!(
+        "awk -v seed=$1 -v lr=$2 'BEGIN {{ x = log(lr * {scale} / 0.003) / log(3); val = seed % 7 / 50 + ({val})\n\
+         printf \"{{\\\"val\\\": %.9f, \\\"test\\\": %.9f}}\\n\", val, {test} }}'\n"
+    )
+}
+
+#[test]
+fn the_baseline_looks_beyond_its_plateau_or_basin_before_a_scaled_rate_is_kept() {
+    for (loss, scale) in [("3 - 2 * exp(-(x - 4)^2) + x^2 / 999", 81.0), ("x < 1.3 ? 1 + x^2 : (x - 3)^2 + 0.5", 27.0)]
+    {
+        let repo = Repo::new("");
+        repo.write("train.sh", &surface(1.0, loss, "val")).commit();
+        assert_eq!(tried(&repo, &surface(scale * 1.05, loss, "val"), "")["reason"], "not_better", "{loss}");
+        assert_eq!(tried(&repo, &surface(scale, &format!("({loss}) - 0.3"), "val"), "")["reason"], "better");
+    }
+}
+
+#[test]
+fn tuning_that_cannot_have_worked_gives_no_decision() {
+    for ([val, test], cause) in [(["2", "val"], "ignores lr"), (["2 + x^2", "-val"], "opposite directions")] {
+        let repo = Repo::new("");
+        repo.write("train.sh", &surface(1.0, val, test)).commit();
+        refused(&mut repo.write("train.sh", &surface(1.0, "1 + x^2", test)).trying(TUNED, WITH_RATE), cause);
+    }
+}

@@ -3,8 +3,8 @@
 use std::f64::consts::SQRT_2;
 
 use super::rule::{self, Hurdle, KeepRule, RunPair};
-use crate::protocol::order_of_arms;
-use crate::report::OtherMetric;
+use crate::protocol::{failed_search, order_of_arms, refuse_opposed_scores};
+use crate::report::{ExampleEvidence, Objection, OtherMetric};
 use crate::run::{DEFAULT_ALPHA, Played, RunTable, Situation, Stop, ignores_seed, named};
 use crate::runner::Runner;
 use crate::search::{Aim, Tuner};
@@ -100,6 +100,7 @@ impl<'a> Trial<'a> {
         baseline.tune(table, Aim::rough(0.0, 0.5))?;
         *idea = Tuner::new(idea.entrant().clone(), self.seeds.clone(), Some(baseline));
         idea.tune(table, Aim::rough(0.0, 1.5))?;
+        refuse_opposed_scores([baseline, idea], self.seeds[0])?;
         let behind = idea.pilot_loss(table)? - baseline.pilot_loss(table)?;
         if behind > 0.0 { idea.tune(table, Aim::rough(behind, 0.5)) } else { Ok(()) }
     }
@@ -114,13 +115,15 @@ impl<'a> Trial<'a> {
             let gains = self.rule.gains(&self.screening, Reason::Better);
             let (stake, sd) = (gains[0].midpoint(gains[1]), (gains[0] - gains[1]).abs() / SQRT_2);
             let aim = Aim { seeds: self.seeds.len(), ..Aim::of_appeal(0, sd, stake) };
-            let baseline = &mut self.tuners[BASELINE];
+            let [baseline, idea] = &mut self.tuners;
             let before = baseline.config().clone();
             baseline.tune(table, aim)?;
+            baseline.look_wider(table)?;
+            baseline.tune(table, aim)?;
+            refuse_opposed_scores([baseline, idea], self.seeds[0])?;
             if *baseline.config() == before {
-                if let Some(knob) = baseline.open_edge() {
-                    let problem = format!("the baseline still improves at the edge of the search for {knob}; bound it");
-                    return Err(Error::option("tune", problem).into());
+                if let Some(Objection { message, advice, .. }) = failed_search(baseline, idea) {
+                    return Err(Error::Input(format!("{message}. {}", advice.unwrap_or_default())).into());
                 }
                 if !baseline.room_left(aim).is_some_and(|(room, _)| room >= stake) {
                     break;
@@ -218,6 +221,13 @@ impl<'a> Trial<'a> {
             (self.reason, self.failure) = (Reason::Diverged, Some((seed, None)));
             return Ok(None);
         };
+        if let Some(check) = runs[IDEA].checks.iter().find(|it| it.error.is_none_or(|error| error.abs() > it.tolerance))
+        {
+            self.lose(Reason::Guard, format!("its math check {} failed", check.name));
+            return Ok(None);
+        }
+        // It refuses runs that were scored on different examples.
+        ExampleEvidence::of(&[[&runs[BASELINE], &runs[IDEA]]], self.plan.experiment.direction)?;
         Ok(Some(RunPair { scores: TriedPair { seed, baseline, idea }, runs }))
     }
 

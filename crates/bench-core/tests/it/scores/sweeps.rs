@@ -230,3 +230,13 @@ fn a_momentum_of_099_is_an_edge_too() {
     let result = first(&[table("arm,momentum,seed,score", (0..18).map(row))], &Selection::default().tune("momentum"));
     assert!(!result.standing.is_win() && result.next_runs[0].config["momentum"] == 0.995);
 }
+
+#[test]
+fn a_loser_with_no_number_for_its_rate_was_not_shown_to_be_tuned() {
+    let stands = |cell: &str| {
+        let mut rows = CLEAR.rows(|arm, _| 0..if arm == "idea" { 8 } else { 0 });
+        rows.extend((0..8).map(|seed| format!("baseline,{cell},{seed},{}", CLEAR.score("baseline", 0.001, seed))));
+        judge(&rows).standing.is_win()
+    };
+    assert_eq!(["", "default", "tensor(0.001)", "0.001", "0"].map(stands), [false, false, false, false, true]);
+}

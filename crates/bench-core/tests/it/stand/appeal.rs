@@ -108,3 +108,61 @@ fn cutting_short_loses_no_win() {
     }
     assert!(wins > 30 && cut > 30, "{wins} wins, and {cut} cut short");
 }
+
+#[test]
+fn a_validation_loss_beside_a_test_accuracy_is_refused_before_it_tunes_the_wrong_way() {
+    let attempted = |turn: f64| {
+        let formula = Formula::new(move |run| {
+            let loss = noisy(run, 2.3 - 2.0 * (-steps(run, 0.003).powi(2) / 16.0).exp() - gain(run));
+            Outcome::new(turn * loss.validation().unwrap(), loss.test().unwrap())
+        });
+        attempt(&formula.stand(), gaining(0.1), &Options::default())
+    };
+    assert!(attempted(-1.0).unwrap_err().to_string().contains("opposite directions"));
+    assert_eq!(attempted(1.0).unwrap().worked, Some(true));
+}
+
+#[test]
+fn scores_that_are_only_noise_are_not_taken_for_opposed() {
+    let stand = Formula::new(|run| noisy(run, 1.0 - gain(run))).stand();
+    let studies = (0..60).map(|trial| attempt(&stand, gaining(0.1), &Options::default().first_seed(100 * trial)));
+    assert!(studies.filter(Result::is_err).count() <= 1);
+}
+
+#[test]
+fn a_loser_that_ignores_the_learning_rate_was_not_tuned() {
+    let deaf = Formula::new(|run| seeded(run, if is_idea(run) { steps(run, 0.009).powi(2) } else { 1.0 }));
+    assert_eq!(objection(&study(&deaf.stand(), gaining(0.0), &Options::default())).as_deref(), Some("tuning"));
+    assert_eq!(study(&deaf.stand(), gaining(0.0), &Options::default().set("baseline.lr=1")).worked, Some(true));
+    // Neither arm gains from tuning here, and one that learns nothing at any rate has had its chance.
+    let both_deaf = Formula::new(|run| seeded(run, 1.0 - gain(run)));
+    assert_eq!(study(&both_deaf.stand(), gaining(0.1), &Options::default()).worked, Some(true));
+    let useless = Formula::new(|run| seeded(run, if is_idea(run) { steps(run, 0.009).powi(2) } else { 9.0 }));
+    assert_eq!(study(&useless.stand(), gaining(0.0).with_worst(9.05), &Options::default()).worked, Some(true));
+}
+
+#[test]
+fn a_rate_that_reaches_only_the_idea_must_be_named_as_its_own() {
+    let attempted = |rate: &str| {
+        let baseline = Arm::new("baseline", json!({"name": "baseline"})).with_knob(Knob::required("c"));
+        let idea = arm("idea", 0.5).with_knob(Knob::required("c"));
+        let formula = Formula::new(|run| noisy(run, (knob(run, "c") - 0.2).powi(2) - gain(run)));
+        let options = Options::default().tune("c=0.1,0.2,0.3").tune(format!("{rate}=0.001,0.003,0.009"));
+        attempt(&formula.stand(), Experiment::new("bowl", Direction::Minimize, baseline, idea), &options)
+    };
+    assert!(attempted("lr").unwrap_err().to_string().contains("name it idea.lr"));
+    assert_eq!(attempted("idea.lr").unwrap().worked, Some(true));
+}
+
+#[test]
+fn diverging_costs_a_winner_more_than_a_tie() {
+    let objected = |every: u64| {
+        let formula = Formula::new(move |run| {
+            noisy(run, if is_idea(run) && run.seed() % every == 1 { f64::NAN } else { 1.0 - gain(run) })
+        });
+        let report = study(&formula.stand(), gaining(0.2), &Options::default().protocol(Protocol::Fixed).seeds(32));
+        (report.bench_report.comparison.verdict, objection(&report))
+    };
+    assert_eq!(objected(2), (Verdict::Better, Some("diverged".into())));
+    assert_eq!(objected(16), (Verdict::Better, None));
+}
