@@ -12,6 +12,7 @@ mod progress;
 mod spec_args;
 mod stand_args;
 mod start;
+mod study_args;
 mod trainer;
 
 use std::process::ExitCode;

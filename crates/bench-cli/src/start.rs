@@ -34,7 +34,7 @@ pub(crate) fn start(trainers: Trainers) -> ExitCode {
     let needs_libtorch = |word: &&OsString| ["run", "suite", "calibrate", "list"].iter().any(|name| *word == name);
     if let Some(command) = words.get(1).filter(needs_libtorch).filter(|_| !cfg!(feature = "torch")) {
         note(format_args!(
-            "error: `{}` is for the stock models, and this ideabench was built without libtorch, as pip builds it. \
+            "error: `{}` is for the built-in models, and this program was built without libtorch, as pip builds it. \
              Judge your own training with `exec` or the Python module, or install the full program \
              (docs/install.md) and put it before this one on your PATH.",
             command.display()
@@ -55,7 +55,7 @@ pub(crate) fn start(trainers: Trainers) -> ExitCode {
         }
         Err(error) => {
             note(format_args!("error: {error}"));
-            if stops_midway(&error) {
+            if let Error::Core(bench_core::Error::Run { .. } | bench_core::Error::MaxRuns { .. }) = error {
                 note(format_args!("The finished runs are in the store. To {go_on}."));
             }
             if let Some(advice) = advice(&error) {
@@ -74,11 +74,6 @@ fn advice(error: &Error) -> Option<String> {
     let Error::Core(bench_core::Error::Run { run, .. }) = error else { return None };
     let command = shell_words::join([program(), "repeat".to_owned(), serde_json::to_string(run).ok()?]);
     Some(format!("\nThere is no verdict. To repeat this one run in one process, say under a debugger:\n  {command}"))
-}
-
-fn stops_midway(error: &Error) -> bool {
-    use bench_core::Error::{MaxRuns, Run};
-    matches!(error, Error::Core(Run { .. } | MaxRuns { .. }))
 }
 
 #[test]

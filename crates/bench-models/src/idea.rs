@@ -12,6 +12,7 @@ use crate::{Hooks, Lab, Probes, Result, Run, Subject};
 /// An idea is stateless, and its code is all that identifies it: whatever can change between two runs
 /// of the same program must be a knob, or be declared with [`About::reads_file`] or
 /// [`About::reads_variable`]. Otherwise the store would hand back stale runs.
+#[allow(unused_variables)]
 pub trait Idea: Send + Sync {
     /// Its name, knobs and claims.
     fn about(&self) -> About;
@@ -21,13 +22,11 @@ pub trait Idea: Send + Sync {
 
     /// Tests the implementation against identities or bounds, before anything is trained.
     fn math_checks(&self, lab: &Lab) -> Result<Vec<MathCheck>> {
-        let _ = lab;
         Ok(Vec::new())
     }
 
     /// Measures a model of any arm. It is called only if the idea declares a prediction.
     fn probe(&self, subject: &mut Subject) -> Result<Probes> {
-        let _ = subject;
         Ok(Probes::default())
     }
 }

@@ -16,6 +16,7 @@ const MOST_CHOSEN_STEPS: i64 = 50_000;
 
 /// How both arms train on a track. A custom track is a `Task`, which keeps the baseline free of the
 /// idea's code. Every method has a default, so `impl Task for MyTrack {}` is enough to begin with.
+#[allow(unused_variables)]
 pub trait Task: Track {
     /// The name of the default model. With `None` it follows from an example's shape: `mlp_tiny` for
     /// features and images, `rnn_small` for sequences, `gpt_tiny` for tokens.
@@ -32,14 +33,12 @@ pub trait Task: Track {
 
     /// Prepares a training batch, before any idea sees it.
     fn prepare(&self, batch: Batch, run: &mut Run) -> Result<Batch> {
-        let _ = run;
         Ok(batch)
     }
 
     /// Replaces the training loss, which is the mean squared error for that metric, and cross-entropy for
     /// an error rate or bits. The tensors are as in [`Outputs::prediction`](crate::Outputs::prediction) and [`Batch`].
     fn loss(&self, outputs: &Tensor, targets: &Tensor) -> Result<Option<Tensor>> {
-        let _ = (outputs, targets);
         Ok(None)
     }
 

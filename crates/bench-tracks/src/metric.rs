@@ -6,7 +6,8 @@ use crate::error::{bail, ensure};
 use crate::{Direction, Result, Targets};
 
 /// The score of a track.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Metric {
     /// The squared error, averaged over examples and outputs.
@@ -22,12 +23,7 @@ pub enum Metric {
 impl Metric {
     /// The name in reports: `mse`, `error_rate`, `bits_per_token` or `bits_per_byte`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Mse => "mse",
-            Self::ErrorRate => "error_rate",
-            Self::BitsPerToken => "bits_per_token",
-            Self::BitsPerByte => "bits_per_byte",
-        }
+        self.into()
     }
 
     /// Whether this is a metric of [`Tokens`](crate::Tokens).

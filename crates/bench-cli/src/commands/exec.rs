@@ -5,10 +5,10 @@ use std::num::NonZeroUsize;
 use bench_core::{Commands, Executor, Experiment};
 
 use crate::app::App;
-use crate::deliver::{self, StudyOutputArgs};
 use crate::error::{Result, Status};
-use crate::spec_args::{CommandArgs, ProtocolArgs, ScrutinyArgs, SourceArgs, command_line};
-use crate::stand_args::{self, StandArgs};
+use crate::spec_args::{CommandArgs, SourceArgs, command_line};
+use crate::study_args::StudyArgs;
+use crate::{deliver, stand_args};
 
 /// How much of a diff a report keeps.
 const DIFF_BYTES: usize = 100_000;
@@ -56,21 +56,12 @@ pub(crate) struct Args {
     programs: CommandArgs,
     #[command(flatten)]
     #[serde(flatten)]
-    protocol: ProtocolArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    scrutiny: ScrutinyArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    stand: StandArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    output: StudyOutputArgs,
+    study: StudyArgs,
 }
 
 pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     let spec = args.source.spec(args)?;
-    let (commands, options, store) = (Commands::of(&spec.arms), &spec.options, args.stand.store.open()?);
+    let (commands, options, store) = (Commands::of(&spec.arms), &spec.options, args.study.stand.store.open()?);
     let experiments = commands.clone().keeping_files_in(&store)?.experiments(options)?;
     let with_command = |(idea, experiment): (_, Experiment)| {
         let source = args.idea_source.get(idea).cloned().or_else(uncommitted_changes);
@@ -83,9 +74,9 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     trainers.command = commands.trainer(spec.stand.jobs);
     let stand =
         stand_args::stand(&spec.stand, store, trainers, |jobs| Executor::threads(jobs.unwrap_or(NonZeroUsize::MIN)))?;
-    let (output, name) = (&args.output.output, if let [name] = &spec.arms.name[..] { name } else { "exec" });
+    let (output, name) = (&args.study.output.output, if let [name] = &spec.arms.name[..] { name } else { "exec" });
     match <[_; 1]>::try_from(experiments) {
-        Ok([experiment]) => deliver::study(app, &args.output, name, stand, experiment, options),
+        Ok([experiment]) => deliver::study(app, &args.study.output, name, stand, experiment, options),
         Err(experiments) => deliver::suite(app, output, name, stand, experiments, options),
     }
 }

@@ -63,10 +63,8 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
         Some(_) => " That counts the luck of the seeds only; no number of seeds removes that of the test examples.",
         None => "",
     };
-    match args.json {
-        true => app.console.print_json(&estimate)?,
-        false => app.console.print(wrap("", &(describe(&estimate, measured) + examples)))?,
-    }
+    let text = wrap("", &(describe(&estimate, measured) + examples));
+    if args.json { app.console.print_json(&estimate) } else { app.console.print(text) }?;
     Ok(Status::Done)
 }
 

@@ -3,11 +3,11 @@
 use bench_models::Study;
 
 use crate::app::App;
-use crate::deliver::{self, StudyOutputArgs};
+use crate::deliver;
 use crate::error::{Error, Result, Status};
 use crate::model_args::{self, ModelArgs};
-use crate::spec_args::{ProtocolArgs, ScrutinyArgs, SourceArgs};
-use crate::stand_args::StandArgs;
+use crate::spec_args::SourceArgs;
+use crate::study_args::StudyArgs;
 
 #[derive(clap::Args, serde::Serialize)]
 pub(crate) struct Args {
@@ -25,23 +25,14 @@ pub(crate) struct Args {
     models: ModelArgs,
     #[command(flatten)]
     #[serde(flatten)]
-    protocol: ProtocolArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    scrutiny: ScrutinyArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    stand: StandArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    output: StudyOutputArgs,
+    study: StudyArgs,
 }
 
 pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     let spec = args.source.spec(args)?;
-    let stand = model_args::stand(app, &spec, &args.stand.store, args.output.output.dry_run)?;
+    let stand = model_args::stand(app, &spec, &args.study.stand.store, args.study.output.output.dry_run)?;
     let study = args.idea.iter().fold(model_args::study(app, &spec.arms)?, Study::idea);
     let experiment = model_args::with_command(study.experiment().map_err(Error::other)?, &spec.arms);
     let name = format!("{}-{}", experiment.idea(), experiment.track());
-    deliver::study(app, &args.output, &name, stand, experiment, &spec.options)
+    deliver::study(app, &args.study.output, &name, stand, experiment, &spec.options)
 }

@@ -9,11 +9,10 @@ use serde_json::json;
 use super::try_rules;
 use crate::app::App;
 use crate::console::{note, wrap};
-use crate::deliver::{self, StudyOutputArgs};
 use crate::error::{Error, Result, Status};
-use crate::spec_args::{CommandArgs, ProtocolArgs, ScrutinyArgs, command_line};
-use crate::stand_args::{self, StandArgs};
-use crate::{page, progress};
+use crate::spec_args::{CommandArgs, command_line};
+use crate::study_args::StudyArgs;
+use crate::{deliver, page, progress, stand_args};
 
 const TRACK: &str = "try";
 const EXAMPLE: &str = r#"The program prints a line such as {"val": 0.41}. The options come from the base commit's ideabench.toml, if it has one, and no flag can loosen them. Commit an edit that is kept, and undo one that is discarded. With --fresh it is a whole study, as in exec, with a report.
@@ -62,16 +61,7 @@ pub(crate) struct Args {
     command: CommandArgs,
     #[command(flatten)]
     #[serde(flatten)]
-    protocol: ProtocolArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    scrutiny: ScrutinyArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    stand: StandArgs,
-    #[command(flatten)]
-    #[serde(flatten)]
-    output: StudyOutputArgs,
+    study: StudyArgs,
 }
 
 pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
@@ -81,7 +71,7 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     let is_study = flags.keys().any(|key| ["fresh", "first_seed"].contains(&key));
     let mut spec = try_rules::under_rules(flags, &args.base, &json!(args), is_study)?.spec()?;
     let options = spec.options.clone();
-    let (output, store) = (&args.output.output, args.stand.store.open()?);
+    let (output, store) = (&args.study.output.output, args.study.stand.store.open()?);
     if spec.stand.executor == ExecutorName::Slurm {
         return Err(Error::other("the snapshots are on this machine, so start `try` inside a Slurm job instead"));
     }
@@ -111,7 +101,7 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     }
     if is_study {
         let experiment = edit.experiment(experiment)?;
-        return deliver::study(app, &args.output, TRACK, stand, experiment, &options).map_err(reworded);
+        return deliver::study(app, &args.study.output, TRACK, stand, experiment, &options).map_err(reworded);
     }
     let before = Tries::read(&store)?;
     let tried = progress::watch(stand, |stand| stand.try_edit(&edit, experiment, &options)).0?;
@@ -120,11 +110,8 @@ pub(crate) fn run(args: &Args, app: &App) -> Result<Status> {
     (answer["stored"], answer["loop"]) = (json!(stored), json!(tally));
     tried.output.iter().for_each(|output| note(format_args!("{output}\n")));
     tried.warnings.iter().for_each(|warning| note(wrap("warning: ", &warning.message)));
-    if output.json {
-        app.console.print_json(&answer)
-    } else {
-        app.console.print(page::decision(&tried, stored, tally))
-    }?;
+    let text = page::decision(&tried, stored, tally);
+    if output.json { app.console.print_json(&answer) } else { app.console.print(text) }?;
     Ok(if options.requirement().is_some() && tried.decision != Decision::Keep { Status::NotMet } else { Status::Done })
 }
 

@@ -33,14 +33,8 @@ impl Contradiction {
 
 /// Each claim that is not `actual`. A number may also be what rounded scores would explain, as the versions in `near`
 /// show, and may itself be rounded, at most to `place`. A verdict gets no allowance. What is left out is no claim.
-pub(super) fn find(
-    path: &str,
-    claimed: &Value,
-    actual: &Value,
-    near: &[&Value],
-    place: f64,
-    found: &mut Vec<Contradiction>,
-) {
+pub(super) fn find(path: &str, claimed: &Value, actual: &Value, near: &[&Value], place: f64) -> Vec<Contradiction> {
+    let mut found = Vec::new();
     let mut contradict = |claimed, actual| found.push(Contradiction { field: path.to_owned(), claimed, actual });
     match (claimed, actual) {
         _ if claimed == actual || is_near(claimed, actual, near, place) => {}
@@ -49,13 +43,13 @@ pub(super) fn find(
             for (name, claimed) in fields.iter().filter(|(name, _)| is_checked(name)) {
                 let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
                 let near: Vec<_> = near.iter().map(|version| &version[name]).collect();
-                find(&path, claimed, &actual[name], &near, place, found);
+                found.extend(find(&path, claimed, &actual[name], &near, place));
             }
         }
         (Value::Array(items), Value::Array(right)) if items.len() == right.len() => {
             for (index, claimed) in items.iter().enumerate() {
                 let near: Vec<_> = near.iter().map(|version| &version[index]).collect();
-                find(&format!("{path}[{index}]"), claimed, &right[index], &near, place, found);
+                found.extend(find(&format!("{path}[{index}]"), claimed, &right[index], &near, place));
             }
         }
         (Value::Array(items), Value::Array(right)) => {
@@ -63,6 +57,7 @@ pub(super) fn find(
         }
         _ => contradict(claimed.clone(), actual.clone()),
     }
+    found
 }
 
 fn is_near(claimed: &Value, actual: &Value, near: &[&Value], place: f64) -> bool {

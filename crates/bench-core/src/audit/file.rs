@@ -12,9 +12,11 @@ use crate::report::read::{Document, is_bare};
 use crate::run::{Error, Result};
 
 /// A report that has been read and checked, with the text that it came in.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, getset::Getters)]
 pub struct ReportFile {
     document: Document,
+    /// What checking it found.
+    #[getset(get = "pub")]
     check: Check,
 }
 
@@ -42,11 +44,6 @@ impl ReportFile {
     /// The report as it was read.
     pub fn report(&self) -> &Report {
         &self.document.report
-    }
-
-    /// What checking it found.
-    pub fn check(&self) -> &Check {
-        &self.check
     }
 
     /// The text with its judged fields filled in, and all else kept. A bare `bench_report` is wrapped in an answer.

@@ -53,7 +53,7 @@ impl Check {
         let near: Vec<_> = nudged.map(|bench| answer(&bench, report)).collect();
         let mut contradictions = records::contradictions(&actual);
         let (claims, right, place) = (claims(report), answer(&actual, report), printing::place(&claimed));
-        differences::find("", &claims, &right, &Vec::from_iter(&near), place, &mut contradictions);
+        contradictions.extend(differences::find("", &claims, &right, &Vec::from_iter(&near), place));
 
         let weaknesses = [actual.weaknesses().0, cautions::about(report, &actual)].concat();
         let (judgement, verdict) = (Some(Judgement::of(&actual)), Some(actual.verdict()));

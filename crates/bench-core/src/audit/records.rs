@@ -19,11 +19,8 @@ pub(super) fn contradictions(bench: &BenchReport) -> Vec<Contradiction> {
     // Leaving out a challenge could turn any outcome into `holds`.
     let Some(challenges @ [_, ..]) = bench.vetting.as_ref().map(|it| &it.challenges[..]) else { return found };
     if let Some(name) = vetting::STANDARD.into_iter().find(|name| challenges.iter().all(|it| it.name != *name)) {
-        found.push(Contradiction::new(
-            "vetting.challenges",
-            format!("no `{name}`"),
-            "every challenge, if only as skipped",
-        ));
+        let rule = "every challenge, if only as skipped";
+        found.push(Contradiction::new("vetting.challenges", format!("no `{name}`"), rule));
     }
     // So could leaving out some of its pairs, unless the study could stop early.
     for (index, challenge) in challenges.iter().enumerate().filter(|_| bench.comparison.sequential.is_none()) {

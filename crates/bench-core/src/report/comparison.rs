@@ -301,7 +301,7 @@ impl Comparison {
     }
 
     /// The ends of the interval, unless it is unbounded.
-    pub(super) fn ends(&self) -> Option<(f64, f64)> {
+    pub(crate) fn ends(&self) -> Option<(f64, f64)> {
         self.ci.as_ref().and_then(|ci| ci.low.zip(ci.high))
     }
 

@@ -10,10 +10,15 @@ const DEFAULT_POWER: f64 = 0.8;
 
 /// Plans a study from the noise of its paired differences. The sums are those of the paired t-test, for the
 /// numbers of pairs with which a result can be significant at all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_setters::Setters)]
+#[setters(generate = false, prefix = "with_")]
 pub struct Power {
     sd: f64,
+    /// Calls a result significant when p ≤ `alpha`.
+    #[setters(generate)]
     alpha: f64,
+    /// Aims for this chance of a significant result.
+    #[setters(generate)]
     target: f64,
     /// The baseline's mean, where a report gave it.
     baseline_mean: Option<f64>,
@@ -67,16 +72,6 @@ impl Power {
         let sd = sd.filter(|&sd| sd > 0.0).ok_or_else(constant)?;
         let (alpha, baseline_mean) = (bench.comparison.level_of_test(), Some(mean_and_std(baseline).0));
         Ok(Self { alpha, baseline_mean, ..Self::from_sd(sd)? })
-    }
-
-    /// Calls a result significant when p ≤ `alpha`.
-    pub fn with_alpha(self, alpha: f64) -> Self {
-        Self { alpha, ..self }
-    }
-
-    /// Aims for this chance of a significant result.
-    pub fn with_target(self, target: f64) -> Self {
-        Self { target, ..self }
     }
 
     /// The size of an effect in the metric's units. A percentage needs a report, for the baseline's mean.

@@ -140,8 +140,7 @@ impl<'a> ScoreContrast<'a> {
 
     /// What each arm could gain by more tuning, if this is a sweep.
     pub fn appeals(&self, loser: Option<usize>) -> Option<[Appeal; 2]> {
-        let ends = self.comparison.ci.as_ref().and_then(|ci| ci.low.zip(ci.high));
-        let noise = ends.map_or(0.0, |(low, high)| (high - low) / 2.0);
+        let noise = self.comparison.ends().map_or(0.0, |(low, high)| (high - low) / 2.0);
         let sweeps = self.sweeps.as_ref()?;
         Some([0, 1].map(|arm| sweeps[arm].appeal(noise, loser == Some(arm))))
     }
@@ -152,12 +151,12 @@ impl<'a> ScoreContrast<'a> {
         let (Some(appeals), Some(sweeps)) = (self.appeals(loser), &self.sweeps) else { return Ok(()) };
         // After a correction, what is left of a lead must be significant at the corrected level.
         let corrected = test.correction.as_ref().filter(|_| test.survives_correction() && test.p_value > 0.0);
-        let ci = match corrected.map(|among| rules.clone().with_alpha(rules.alpha * test.p_value / among.p_value)) {
-            Some(stricter) => self.test(test.is_paired(), &stricter)?.ci,
-            None => test.ci.clone(),
+        let ends = match corrected.map(|among| rules.clone().with_alpha(rules.alpha * test.p_value / among.p_value)) {
+            Some(stricter) => self.test(test.is_paired(), &stricter)?.ends(),
+            None => test.ends(),
         };
         let sign = MetricDirection::from(rules.direction).sign();
-        let losses = ci.and_then(|ci| ci.low.zip(ci.high)).map(|(low, high)| [sign * low, sign * high]);
+        let losses = ends.map(|(low, high)| [sign * low, sign * high]);
         let margin = test.equivalence.as_ref().filter(|within| within.equivalent).map(|within| within.bound);
         let (mut objections, mut runs, is_open) = (Vec::new(), Vec::new(), loser.is_none() && margin.is_none());
         for (arm, appeal) in appeals.into_iter().enumerate() {

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 use rand::RngExt;
 use rand::seq::SliceRandom;
@@ -29,7 +29,7 @@ const ARITHMETIC_VARIABLES: [&str; 11] = [
 /// `None` if the hardware cannot be identified.
 pub(super) fn of(registry: &Registry, recipe: &ModelRecipe) -> Result<Option<String>> {
     let Some(hardware) = processor(recipe.hardware) else { return Ok(None) };
-    let mut parts = vec![hardware, cpu_field(&["flags", "Features"]).unwrap_or_default(), libtorch().to_owned()];
+    let mut parts = vec![hardware, cpu_field(&["flags", "Features"]).unwrap_or_default(), LIBTORCH.clone()];
     parts.extend(ARITHMETIC_VARIABLES.map(variable));
 
     let is_stock_track = matches!(&recipe.source, DataSource::Track(name) if registry.tasks.is_stock(name));
@@ -71,32 +71,27 @@ fn sample_of_draws() -> String {
 }
 
 /// The libtorch of the build and, where the system tells, the one that is really loaded.
-fn libtorch() -> &'static str {
-    static IDENTITY: OnceLock<String> = OnceLock::new();
-    IDENTITY.get_or_init(|| {
-        let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
-        let mut paths: Vec<_> = maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).collect();
-        let is_ours = |file: &str| ["libtorch_", "blas", "libmkl"].iter().any(|name| file.contains(name));
-        paths.retain(|path| path.rsplit('/').next().is_some_and(is_ours));
-        paths.sort_unstable();
-        paths.dedup();
-        let loaded: Vec<_> =
-            paths.into_iter().map(|path| (path, fs::metadata(path).map(|file| file.len()).ok())).collect();
-        format!("{} {loaded:?}", env!("IDEABENCH_LIBTORCH_ID"))
-    })
-}
+static LIBTORCH: LazyLock<String> = LazyLock::new(|| {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let mut paths: Vec<_> = maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).collect();
+    let is_ours = |file: &str| ["libtorch_", "blas", "libmkl"].iter().any(|name| file.contains(name));
+    paths.retain(|path| path.rsplit('/').next().is_some_and(is_ours));
+    paths.sort_unstable();
+    paths.dedup();
+    let loaded: Vec<_> = paths.into_iter().map(|path| (path, fs::metadata(path).map(|file| file.len()).ok())).collect();
+    format!("{} {loaded:?}", env!("IDEABENCH_LIBTORCH_ID"))
+});
 
 /// The model of the CPU or the GPUs.
 pub(crate) fn processor(hardware: Hardware) -> Option<String> {
-    static CPU: OnceLock<String> = OnceLock::new();
-    let cpu = CPU.get_or_init(|| {
+    static CPU: LazyLock<String> = LazyLock::new(|| {
         let name = cpu_field(&["model name", "CPU implementer"])
             .or_else(|| output("sysctl", &["-n", "machdep.cpu.brand_string"]));
         let model = cpu_field(&["cpu family"]).into_iter().chain(cpu_field(&["model", "CPU part"]));
         name.into_iter().chain([std::env::consts::ARCH.to_owned()]).chain(model).collect::<Vec<_>>().join(" ")
     });
     match hardware {
-        Hardware::Cpu => Some(cpu.clone()),
+        Hardware::Cpu => Some(CPU.clone()),
         // A cluster's login node: it keys jobs, and trains and stores nothing.
         _ if hardware.check().is_err() => Some("GPUs of other machines".to_owned()),
         _ => {
@@ -104,15 +99,14 @@ pub(crate) fn processor(hardware: Hardware) -> Option<String> {
             let mut gpus: Vec<_> = listed.lines().collect();
             gpus.dedup();
             let which = if gpus.len() > 1 { variable("CUDA_VISIBLE_DEVICES") } else { String::new() };
-            Some(format!("{} {which} with {cpu}", gpus.join("; ")))
+            Some(format!("{} {which} with {}", gpus.join("; "), *CPU))
         }
     }
 }
 
 fn cpu_field(names: &[&str]) -> Option<String> {
-    static INFO: OnceLock<String> = OnceLock::new();
-    let info = INFO.get_or_init(|| fs::read_to_string("/proc/cpuinfo").unwrap_or_default());
-    let mut fields = info.lines().filter_map(|line| line.split_once(':'));
+    static INFO: LazyLock<String> = LazyLock::new(|| fs::read_to_string("/proc/cpuinfo").unwrap_or_default());
+    let mut fields = INFO.lines().filter_map(|line| line.split_once(':'));
     fields.find(|(name, _)| names.contains(&name.trim())).map(|(_, value)| value.trim().to_owned())
 }
 

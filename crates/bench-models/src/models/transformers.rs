@@ -63,9 +63,9 @@ fn blocks(scope: &Scope, parts: &mut Parts, [layers, width, heads, inner]: [i64;
 
         let norm = parts.norm(&scope.sub("norm2"), width, LayerNorm::new)?;
         let layer = parts.feed_forward(&scope, width, inner)?;
-        let has_own_layer = !layer.is_replaced();
+        let has_own_layer = layer.replaced.is_none();
         let feed_forward = parts.residual(&scope.sub("join2"), width, norm, layer)?;
-        let ends_by_token = has_own_layer && !feed_forward.is_replaced();
+        let ends_by_token = has_own_layer && feed_forward.replaced.is_none();
         Ok(TransformerBlock { name, attention, feed_forward, ends_by_token })
     };
     (1..=layers).map(block).collect()

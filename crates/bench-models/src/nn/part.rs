@@ -43,17 +43,13 @@ pub struct Part {
     pub(super) layer: Box<dyn Layer>,
     pub(super) width: i64,
     /// Names the part and its idea, if it is a replacement.
-    pub(super) replaced: Option<String>,
+    pub(crate) replaced: Option<String>,
 }
 
 impl Part {
     pub(crate) fn pointwise(&self) -> Option<Activation> {
         let layer: &dyn Any = self.layer.as_ref();
         layer.downcast_ref::<Activation>().copied()
-    }
-
-    pub(crate) fn is_replaced(&self) -> bool {
-        self.replaced.is_some()
     }
 }
 

@@ -84,11 +84,8 @@ impl Table {
             let label = self.cell(row, column);
             let is_known = SUMMARY_LABELS.contains(&&*label.trim_end_matches(':').to_lowercase());
             if is_known && self.cells(column).filter(|&cell| cell == label).count() == 1 {
-                return Err(self.cell_error(
-                    row,
-                    column,
-                    "seems to start a summary of the rows above: delete that row",
-                ));
+                let problem = "seems to start a summary of the rows above: delete that row";
+                return Err(self.cell_error(row, column, problem));
             }
         }
         Ok(())

@@ -108,9 +108,8 @@ impl Builder {
 
     pub fn put(&mut self, name: &str, value: &Value) -> Result<()> {
         if name.len() > LONGEST_NAME {
-            return Err(self
-                .table
-                .error(format!("the name {} passes the limit of {LONGEST_NAME} bytes", quoted(name))));
+            let problem = format!("the name {} passes the limit of {LONGEST_NAME} bytes", quoted(name));
+            return Err(self.table.error(problem));
         }
         let cell = match value {
             Value::Object(map) => return map.iter().try_for_each(|(key, it)| self.put(&format!("{name}.{key}"), it)),

@@ -38,13 +38,9 @@ pub(super) fn is_table(path: &Path) -> bool {
 
 /// Reads a text as UTF-8 with Unix line ends. Each byte's token is its rank among the byte values that occur.
 pub(super) fn read(path: &Path, name: &str) -> Result<DataTrack> {
-    let (mut bytes, mut last, mut occurs) = (read_file(path)?.into_bytes(), 0, [false; 256]);
-    bytes.retain_mut(|byte| {
-        let ends_pair = (std::mem::replace(&mut last, *byte), *byte) == (b'\r', b'\n');
-        *byte = if *byte == b'\r' { b'\n' } else { *byte };
-        occurs[usize::from(*byte)] = true;
-        !ends_pair
-    });
+    let mut bytes = read_file(path)?.replace("\r\n", "\n").replace('\r', "\n").into_bytes();
+    let mut occurs = [false; 256];
+    bytes.iter().for_each(|&byte| occurs[usize::from(byte)] = true);
     let (length, vocabulary) = (bytes.len(), occurs.iter().filter(|&&seen| seen).count());
     ensure!(
         length >= FEWEST_BYTES && vocabulary >= 2,
