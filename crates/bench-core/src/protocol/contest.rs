@@ -6,6 +6,7 @@ use rand::seq::SliceRandom;
 
 use super::contender::{ArmRuns, Contender};
 use super::contrast::{Contrast, verdict};
+use super::searches::refuse_opposed_scores;
 use super::terms::Terms;
 use crate::report::{Objection, Rules, Verdict};
 use crate::run::{Config, Error, Outcome, Played, RunTable, Situation, TUNING_SEEDS, mean_and_std, named, together};
@@ -56,6 +57,12 @@ impl<'a> Contest<'a> {
             named("deterministic")
         ))
         .into())
+    }
+
+    /// Refuses scores that tuning has shown to run in opposite directions.
+    pub(super) fn check_directions(&self) -> Played<()> {
+        let Some(&seed) = self.terms.tuning_seeds().first() else { return Ok(()) };
+        Ok(refuse_opposed_scores(self.arms.each_ref().map(|arm| &arm.tuner), seed)?)
     }
 
     /// The idea's gain in each pair.

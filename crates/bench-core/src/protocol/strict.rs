@@ -4,10 +4,10 @@ use bench_stats::{Pairs, Sides, SignFlip};
 
 use super::contender::{ArmRuns, Contender, FEW_PAIRS};
 use super::contest::{Contest, mean_and_sd};
-use super::searches::{failed_search, refuse_opposed_scores};
+use super::searches::failed_search;
 use super::terms::Showing;
 use crate::report::Objection;
-use crate::run::{PILOT_OFFSET, Played, RunTable, Situation, named, together};
+use crate::run::{Played, RunTable, Situation, named, together};
 use crate::search::{Aim, Tuner};
 
 /// What the appeals on one set of pairs came to.
@@ -66,7 +66,7 @@ fn pilot(contest: &mut Contest) -> Played<()> {
         let losses = together(contest.arms.iter_mut().map(|arm| arm.tuner.pilot_loss(table)))?;
         each_new(contest, |tuner| tuner.tune(table, Aim::rough((losses[0] - losses[1]).abs() / 2.0, 0.5)))?;
     }
-    Ok(refuse_opposed_scores(contest.arms.each_ref().map(|arm| &arm.tuner), contest.terms.first_seed + PILOT_OFFSET)?)
+    contest.check_directions()
 }
 
 /// Three pairs show the noise. If it is large beside the stake, the best configs race on more of the pilot's seeds.
@@ -118,7 +118,7 @@ fn cut_short(contest: &mut Contest, pairs: usize) -> Vec<Objection> {
 fn hear_appeals(contest: &mut Contest) -> Played<Hearing> {
     let mut is_heard = contest.arms.each_ref().map(|arm| !arm.tuner.entrant().is_tuned());
     loop {
-        refuse_opposed_scores(contest.arms.each_ref().map(|arm| &arm.tuner), contest.terms.first_seed + PILOT_OFFSET)?;
+        contest.check_directions()?;
         let sides = contest.pairs()?;
         let (showing, first_seed) = (contest.terms.showing(&sides)?, contest.seeds[0]);
         if showing.shows_nothing() {

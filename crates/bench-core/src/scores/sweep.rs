@@ -78,10 +78,10 @@ pub(super) struct Appeal {
 impl Appeal {
     /// Against a result that the room of the arm called `name` would undo.
     pub fn objection(&self, name: &str) -> Objection {
-        let objection = match &self.edge {
-            Some(edge) => return Objection::new("edge", format!("{name} {edge}")),
-            None => Objection::new("tuning", format!("{name} was not tuned finely enough to rule out a tie")),
-        };
+        if let Some(edge) = &self.edge {
+            return Objection::new("edge", format!("{name} {edge}"));
+        }
+        let objection = Objection::new("tuning", format!("{name} was not tuned finely enough to rule out a tie"));
         let advice = "Finer tuning would not settle it, but more seeds may.";
         if self.runs.is_empty() { objection.advising(advice) } else { objection }
     }

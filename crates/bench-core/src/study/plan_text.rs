@@ -57,13 +57,8 @@ impl Plan {
         }
         let grid: Vec<_> = first.grid().iter().map(ToString::to_string).collect();
         writeln!(f, "  reach     {}, at the very most", ranges.join(", "))?;
-        writeln!(
-            f,
-            "            to bound {}, give {} the grid {}@LOW..HIGH",
-            first.name(),
-            named("tune"),
-            grid.join(",")
-        )
+        let (knob, tune) = (first.name(), named("tune"));
+        writeln!(f, "            to bound {knob}, give {tune} the grid {}@LOW..HIGH", grid.join(","))
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Trial<'a> {
         while self.is_tuned() && self.reason == Reason::Better {
             let gains = self.rule.gains(&self.screening, Reason::Better);
             let (stake, sd) = (gains[0].midpoint(gains[1]), (gains[0] - gains[1]).abs() / SQRT_2);
-            let aim = Aim { seeds: self.seeds.len(), ..Aim::of_appeal(0, sd, stake) };
+            let aim = Aim::of_appeal(self.seeds.len() - 1, sd, stake); // The first seed is the pilot's.
             let [baseline, idea] = &mut self.tuners;
             let before = baseline.config().clone();
             baseline.tune(table, aim)?;
